@@ -1,0 +1,89 @@
+"""The base of every websocket."""
+
+import asyncio
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import urlsplit
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.cached_db import SessionStore
+from django.http import parse_cookie
+from rest_framework.exceptions import APIException
+
+from tenants.access import Actor, access_project, key_for, secret_from
+from tenants.models import Project, User
+from tenants.recent import TRUST_S
+
+ACCESS_ENDED = 4403
+TRY_AGAIN = 1013
+
+
+class ProjectSocket(AsyncJsonWebsocketConsumer):
+    """Admits a login or a `read` key, and keeps checking. It needs no middleware, only `org` and `project` in its URL.
+
+    Subclasses implement `joined`; groups entered through `subscribe` are left when the socket closes.
+    """
+
+    project: Project
+    _watch: asyncio.Task[None] | None = None
+
+    async def joined(self) -> None:
+        """Called once the socket is accepted."""
+
+    async def subscribe(self, group: str) -> None:
+        self.groups = [*self.groups, group]
+        await self.channel_layer.group_add(group, self.channel_name)
+
+    async def connect(self) -> None:
+        project = await self._admitted()
+        if project is None:
+            await self.close()
+            return
+        self.project = project
+        await self.accept()
+        self._watch = asyncio.create_task(self._close_when_revoked())
+        await self.joined()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any) -> None:
+        """Clients have nothing to say."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            if self._watch:
+                self._watch.cancel()
+
+    async def _close_when_revoked(self) -> None:
+        try:
+            while True:
+                await asyncio.sleep(TRUST_S)
+                if await self._admitted() is None:
+                    break
+        except Exception:  # access that can't be confirmed must not go on
+            await self.close(TRY_AGAIN)
+            raise
+        await self.close(ACCESS_ENDED)
+
+    @database_sync_to_async
+    def _admitted(self) -> Project | None:
+        names = self.scope["url_route"]["kwargs"]
+        try:
+            return access_project(self._actor(), names["org"], names["project"], "read")
+        except APIException:
+            return None
+
+    def _actor(self) -> Actor | None:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
+        if (secret := secret_from(headers)) and (grant := key_for(secret)):
+            return grant
+        # A browser attaches the cookie for any site's page, so a login counts only from one of ours.
+        origin = headers.get("origin", "").partition("://")[2]
+        if origin not in (headers.get("host"), urlsplit(settings.BASE_URL).netloc):
+            return None
+        session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
+        user = get_user(SimpleNamespace(session=session))  # type: ignore[arg-type]
+        return user if isinstance(user, User) else None
