@@ -1,0 +1,3 @@
+from wakeline_server.cli import main
+
+main()

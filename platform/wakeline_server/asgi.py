@@ -1,0 +1,25 @@
+"""The web process: health, ingest, Django and the sockets."""
+
+import os
+import warnings
+from importlib.util import find_spec
+
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
+# WhiteNoise hands Django plain files. They are small, so reading one whole is fine.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+django_application = get_asgi_application()
+
+# These import models, so Django has to be set up first.
+from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+
+from wakeline_server.health import with_health  # noqa: E402
+from wakeline_server.urls import socket_patterns  # noqa: E402
+
+if find_spec("ingest.asgi"):
+    from ingest.asgi import with_ingest
+
+    django_application = with_ingest(django_application)
+
+application = ProtocolTypeRouter({"http": with_health(django_application), "websocket": URLRouter(socket_patterns)})

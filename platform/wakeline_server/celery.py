@@ -1,0 +1,87 @@
+"""Celery, as a way to wake workers. What must not be lost is a row in Postgres that a periodic sweep finds again."""
+
+import os
+import ssl
+from typing import Any
+
+from celery import Celery, beat, bootsteps, signals
+from django.conf import settings
+from django.db import close_old_connections
+
+from operations import health
+from wakeline_server.settings.addresses import broker_url
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
+
+# Celery's Django fix-up would close the connection pool after every task.
+app = Celery("wakeline", fixups=[])
+app.set_default()
+app.conf.update(
+    broker_url=broker_url(settings.REDIS_URL),
+    # Without this, Celery accepts any certificate.
+    broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
+    # The sweeps redo lost work sooner than a visibility timeout would, so unacknowledged messages aren't tracked.
+    broker_transport_options={**settings.REDIS_TIMEOUTS, "ack_emulation": False, "max_retries": 0},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_channel_error_retry=True,
+    # A sender tries once more on a fresh connection, then leaves the work to a sweep.
+    task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
+    task_default_queue="wakeline",
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_disable_rate_limits=True,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_enable_prefetch_count_reduction=False,
+    worker_redirect_stdouts=False,
+    worker_proc_alive_timeout=30,
+    beat_max_loop_interval=health.HEARTBEAT_EVERY_S,
+)
+app.autodiscover_tasks(lambda: [name for name in settings.INSTALLED_APPS if not name.startswith("django.")])
+
+
+@signals.setup_logging.connect
+def keep_django_logging(**_: Any) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
+
+
+@signals.task_postrun.connect
+def return_connection(task: Any, **_: Any) -> None:
+    if not task.request.is_eager:
+        close_old_connections()
+
+
+class Heartbeat(bootsteps.StartStopStep):
+    """Beats from the worker's consumer, so that a queue of long tasks doesn't look like a death."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    timer: Any = None
+
+    def start(self, parent: Any) -> None:
+        health.beat("worker")
+        self.timer = parent.timer.call_repeatedly(health.HEARTBEAT_EVERY_S, health.beat, ("worker",))
+
+    def stop(self, parent: Any) -> None:
+        if self.timer:
+            self.timer.cancel()
+
+
+app.steps["consumer"].add(Heartbeat)
+
+
+class Scheduler(beat.Scheduler):
+    """Runs each task declared with `every_s`. It keeps no file, so it can start on any host."""
+
+    def setup_schedule(self) -> None:
+        self.merge_inplace(
+            {
+                # Ticks that piled up while no worker ran are dropped: the next one does the same work.
+                name: {"task": name, "schedule": every_s, "options": {"expires": max(2 * every_s, 30)}}
+                for name, task in self.app.tasks.items()
+                if (every_s := getattr(task, "every_s", None))
+            }
+        )
+
+    def tick(self, *args: Any, **kwargs: Any) -> Any:
+        health.beat("scheduler")
+        return super().tick(*args, **kwargs)

@@ -1,0 +1,1 @@
+"""`wakeline up`: every role, with Postgres and Valkey, supervised on one machine."""

@@ -1,0 +1,47 @@
+"""The embedded Redis. It saves nothing, because nothing in it is needed after a restart."""
+
+import os
+import socket
+import time
+from pathlib import Path
+
+from wakeline_server.errors import SetupError
+from wakeline_server.local import programs
+from wakeline_server.local.directory import socket_dir
+from wakeline_server.local.supervisor import Child, Supervisor
+
+
+def url(sockets: Path) -> str:
+    return f"unix://{sockets}/redis"
+
+
+class Valkey:
+    def __init__(self, data_dir: Path, bin_dir: Path) -> None:
+        self.program = str(bin_dir / "valkey-server")
+        self.log = data_dir / "redis.log"
+        self.sockets = socket_dir(data_dir)
+        self.child = Child("redis", self._serve)
+
+    def start(self, supervisor: Supervisor) -> None:
+        self.log.write_bytes(b"")
+        supervisor.start(self.child)
+
+    def wait_until_ready(self) -> None:
+        while self.child.process and self.child.process.is_alive():
+            with socket.socket(socket.AF_UNIX) as probe:
+                if probe.connect_ex(str(self.sockets / "redis")) == 0:
+                    return
+            time.sleep(0.02)
+        raise SetupError(f"Redis did not start:\n{self.log.read_text(errors='replace')[-2000:]}")
+
+    def _serve(self) -> None:
+        log = os.open(self.log, os.O_WRONLY | os.O_APPEND)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        os.chdir(self.sockets)
+        options = ["--port", "0", "--unixsocket", str(self.sockets / "redis"), "--unixsocketperm", "700", "--save", ""]
+        os.execve(self.program, [self.program, *options], {})
+
+
+def fetch() -> Path:
+    return programs.bin_dir(programs.VALKEY)

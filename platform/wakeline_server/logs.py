@@ -1,0 +1,63 @@
+"""One log on standard error: a JSON object a line, or plain text on a terminal."""
+
+import json
+import logging
+import sys
+from datetime import UTC, datetime
+from multiprocessing import current_process
+from typing import Any
+
+from wakeline_server import environment
+from wakeline_server.errors import SetupError
+
+_STANDARD_FIELDS = {*logging.makeLogRecord({}).__dict__, "message", "asctime", "color_message"}
+
+
+def _fields(record: logging.LogRecord) -> dict[str, Any]:
+    # Only plain values: libraries attach whole requests and task arguments.
+    extra = {
+        name: value
+        for name, value in vars(record).items()
+        if name not in _STANDARD_FIELDS and isinstance(value, str | int | float)
+    }
+    return {
+        "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+        "level": record.levelname.lower(),
+        "process": current_process().name,
+        "logger": record.name,
+        "message": record.getMessage(),
+        **extra,
+        **({"error": logging.Formatter().formatException(record.exc_info)} if record.exc_info else {}),
+    }
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps(_fields(record))
+
+
+class TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = _fields(record)
+        line = "{time} {level:7} {process}: {message}".format(**fields)
+        return f"{line}\n{fields['error']}" if "error" in fields else line
+
+
+def configuration() -> dict[str, Any]:
+    formatters = {"json": JsonFormatter, "text": TextFormatter}
+    chosen = environment.own_setting("LOG_FORMAT").lower() or ("text" if sys.stderr.isatty() else "json")
+    if chosen not in formatters:
+        raise SetupError(f"WAKELINE_LOG_FORMAT must be json or text, not {chosen!r}.")
+    level = environment.own_setting("LOG_LEVEL").upper() or "INFO"
+    if level not in logging.getLevelNamesMapping():
+        raise SetupError(f"WAKELINE_LOG_LEVEL must be debug, info, warning or error, not {level.lower()!r}.")
+    # At lower levels these log every task, query or address, with arguments and tokens in them.
+    quiet = ["celery", "kombu", "django", "uvicorn", "httpx", "httpcore", "psycopg", "asyncio"]
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"chosen": {"()": formatters[chosen]}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
+        "root": {"handlers": ["stderr"], "level": level},
+        "loggers": {**{name: {"level": "WARNING"} for name in quiet}, "django.request": {"level": "ERROR"}},
+    }

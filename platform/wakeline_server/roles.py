@@ -1,0 +1,86 @@
+"""The server's roles. Each runs in the calling process until it is told to stop."""
+
+import gc
+import os
+import socket
+from importlib import import_module
+
+from wakeline_server import environment
+from wakeline_server.errors import SetupError
+
+# Time for requests in flight to finish. Open sockets are closed at once and reconnect.
+GRACEFUL_STOP_S = 5
+# Clients only listen on sockets, so what they send is small.
+MAX_SOCKET_FRAME_BYTES = 64 * 1024
+# Above the 60 s after which load balancers drop an idle connection, so that they never reuse one we just closed.
+KEEP_ALIVE_S = 75
+
+
+def set_up_django() -> None:
+    import django
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
+    django.setup()
+
+
+def load() -> None:
+    """Imports the whole server, opening no connection, so that forked processes share it."""
+    gc.disable()
+    set_up_django()
+    import_module("wakeline_server.asgi")
+    import_module("wakeline_server.celery").app.loader.import_default_modules()
+    # A collection writes to every object it visits, which would copy the shared pages into each process.
+    gc.freeze()
+    gc.enable()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise SetupError(f"Can't listen on {host} port {port}: {cause}. Choose another --host or --port.") from None
+
+
+def migrate(verbosity: int = 1) -> None:
+    from django.core.management import call_command
+
+    call_command("migrate", interactive=False, verbosity=verbosity, skip_checks=True)
+
+
+def web(listener: socket.socket) -> None:
+    import uvicorn
+
+    from wakeline_server.asgi import application
+
+    config = uvicorn.Config(
+        application,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=environment.listed("TRUSTED_PROXIES") or ["127.0.0.1", "::1"],
+        timeout_keep_alive=KEEP_ALIVE_S,
+        timeout_graceful_shutdown=GRACEFUL_STOP_S,
+        ws_max_size=MAX_SOCKET_FRAME_BYTES,
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def worker(processes: int) -> None:
+    from wakeline_server.celery import app
+
+    # Celery's warning about root concerns pickled messages, and these are JSON.
+    os.environ["C_FORCE_ROOT"] = "1"
+    instance = app.Worker(
+        concurrency=processes, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+    )
+    instance.start()
+    raise SystemExit(instance.exitcode)
+
+
+def scheduler() -> None:
+    from wakeline_server.celery import app
+
+    app.Beat(scheduler="wakeline_server.celery:Scheduler", quiet=True).run()
