@@ -1,0 +1,4 @@
+import "@/lib/theme";
+import { createRootRoute } from "@tanstack/react-router";
+
+export const Route = createRootRoute();

@@ -1,0 +1,89 @@
+"""A real Chromium on the built web app. Any console error, uncaught exception or refused resource fails the test."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.test import Client
+from playwright.sync_api import expect, sync_playwright
+
+FRONTEND = Path(__file__).parents[2] / "frontend"
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+WAIT_MS = 30_000
+# Chromium logs every refusal by the API, but pages expect those and show them.
+API_REFUSAL = re.compile(r"Failed to load resource: .* status of 4\d\d .*/api/")
+
+expect.set_options(timeout=WAIT_MS)
+
+
+def pytest_collection_finish(session):
+    """Builds the app if its source has changed. The server lists the built files once, so this comes before it."""
+    if not any("browser" in item.fixturenames for item in session.items):
+        return
+    page = FRONTEND / "dist/index.html"
+    built = page.stat().st_mtime if page.exists() else 0
+    installed = FRONTEND / "node_modules/.package-lock.json"
+    if not installed.exists() or installed.stat().st_mtime < (FRONTEND / "package-lock.json").stat().st_mtime:
+        subprocess.run(["npm", "ci"], cwd=FRONTEND, check=True)
+    if any(path.stat().st_mtime > built for path in [installed, *FRONTEND.glob("src/**/*")]):
+        subprocess.run(["npm", "run", "--silent", "build", "--", "--logLevel=warn"], cwd=FRONTEND, check=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the session: while Playwright runs, its event loop makes `asyncio.run` fail in other tests.
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+
+
+@pytest.fixture
+def console_errors():
+    """A test that provokes an error on purpose checks this list and clears it."""
+    errors = []
+    yield errors
+    assert errors == []
+
+
+@pytest.fixture
+def open_page(browser, server, console_errors):
+    """Opens a browser of its own, logged in as `email` if given. Options are those of Playwright's `new_context`."""
+    contexts = []
+
+    def note(message):
+        line = f"{message.text} {message.location['url']}"
+        if message.type == "error" and not API_REFUSAL.match(line):
+            console_errors.append(line)
+
+    def open_page(email=None, **options):
+        defaults = {"base_url": server.url, "viewport": {"width": 1280, "height": 800}, "timezone_id": "UTC"}
+        context = browser.new_context(**defaults | options)
+        contexts.append(context)
+        context.set_default_timeout(WAIT_MS)
+        context.on("console", note)
+        context.on("weberror", lambda event: console_errors.append(str(event.error)))
+        if email:
+            client = Client()
+            client.force_login(get_user_model().objects.get(email=email))
+            name = settings.SESSION_COOKIE_NAME
+            context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": server.url}])
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture
+def page(open_page, project):
+    """A blank page, logged in as the owner of `project`."""
+    return open_page(project.owner_email)
+
+
+@pytest.fixture
+def home(project):
+    """The address of `project`'s overview. Its other pages are below it."""
+    return f"/p/{project.org}/{project.slug}"
