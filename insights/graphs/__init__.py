@@ -1,0 +1,3 @@
+from insights.graphs.declarations import declare
+
+__all__ = ["declare"]
