@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Literal
 
 from django.db import connections, transaction
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
@@ -11,14 +10,14 @@ from django.db.migrations.state import ProjectState
 
 # Each subquery runs once for a statement, where a bare current_setting() would run for every row.
 _SETTING = "current_setting('wakeline.tenant', true)"
-_PROJECT = f"(SELECT nullif(nullif({_SETTING}, ''), 'all')::integer)"
-_MAINTENANCE = f"(SELECT {_SETTING} = 'all')"
-_POLICIES = {
-    "project": f"project_id = {_PROJECT} OR {_MAINTENANCE}",
-    "organisation": (
-        f"organisation_id = (SELECT p.organisation_id FROM tenants_project p WHERE p.id = {_PROJECT}) OR {_MAINTENANCE}"
-    ),
-}
+CURRENT_PROJECT = f"(SELECT nullif(nullif({_SETTING}, ''), 'all')::integer)"
+IN_MAINTENANCE = f"(SELECT {_SETTING} = 'all')"
+OWN_ROWS = f"project_id = {CURRENT_PROJECT} OR {IN_MAINTENANCE}"
+# For tables where a row with no project belongs to every project of its organisation.
+OWN_AND_SHARED_ROWS = (
+    f"{OWN_ROWS} OR project_id IS NULL AND "
+    f"organisation_id = (SELECT p.organisation_id FROM tenants_project p WHERE p.id = {CURRENT_PROJECT})"
+)
 
 
 def tenant(project_id: int) -> AbstractContextManager[None]:
@@ -61,9 +60,9 @@ def _set(scope: str) -> None:
 class ProtectRows(Operation):
     """Forces row security on a model's table, for the table's owner too."""
 
-    def __init__(self, model_name: str, by: Literal["project", "organisation"] = "project") -> None:
+    def __init__(self, model_name: str, shared: bool = False) -> None:
         self.model_name = model_name
-        self.by = by
+        self.shared = shared
 
     def describe(self) -> str:
         return f"Force row security on {self.model_name}"
@@ -76,7 +75,9 @@ class ProtectRows(Operation):
     ) -> None:
         table = to_state.apps.get_model(app_label, self.model_name)._meta.db_table
         schema_editor.execute(f'ALTER TABLE "{table}" ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY')
-        schema_editor.execute(f'CREATE POLICY tenant ON "{table}" USING ({_POLICIES[self.by]})')
+        schema_editor.execute(
+            f'CREATE POLICY tenant ON "{table}" USING ({OWN_AND_SHARED_ROWS if self.shared else OWN_ROWS})'
+        )
 
     def database_backwards(
         self, app_label: str, schema_editor: BaseDatabaseSchemaEditor, from_state: ProjectState, to_state: ProjectState

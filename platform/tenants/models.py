@@ -174,12 +174,3 @@ class TenantModel(models.Model):
 
     class Meta:
         abstract = True
-
-
-class OrganisationModel(models.Model):
-    """A row that all projects of an organisation share. Protect it with `ProtectRows(name, by="organisation")`."""
-
-    organisation = models.ForeignKey(Organisation, models.DO_NOTHING, db_constraint=False, related_name="+")
-
-    class Meta:
-        abstract = True

@@ -1,6 +1,7 @@
 """Creating people: by the operator's command, or through the first owner's link."""
 
 from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -74,4 +75,19 @@ def create_first_owner(token: str, email: str, password: str, name: str = "", or
     if (organisation or not existing) and all(each.slug != slug for each in existing):
         create_organisation(slug, organisation, owner=user)
         create_project(slug, "default", "Default", actor=user)
+    return user
+
+
+@transaction.atomic
+def recover_account(email: str, password: str) -> User:
+    """For someone who lost their password or second factor. Their other sessions end."""
+    user = User.objects.filter(email=email.strip().lower()).first()
+    if user is None:
+        raise ValidationError(f"{email} has no account.")
+    validate_password(password)
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    Authenticator.objects.filter(user=user).delete()
+    for organisation in Organisation.objects.filter(members__user=user):
+        audit.record(None, "account.recovered", organisation, user.email)
     return user

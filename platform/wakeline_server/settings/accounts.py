@@ -2,29 +2,18 @@
 
 import os
 
-ACCOUNT_APPS = [
-    "django.contrib.admin",
-    "django.contrib.auth",
-    "django.contrib.contenttypes",
-    "django.contrib.sessions",
-    "django.contrib.messages",
+from wakeline_server.settings import base
+
+INSTALLED_APPS = [
+    *base.INSTALLED_APPS,
     "allauth",
     "allauth.account",
     "allauth.headless",
     "allauth.mfa",
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
-    "rest_framework",
-    "drf_spectacular",
-    "drf_spectacular_sidecar",
 ]
-ACCOUNT_MIDDLEWARE = [
-    "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.messages.middleware.MessageMiddleware",
-    "allauth.account.middleware.AccountMiddleware",
-]
+MIDDLEWARE = [*base.MIDDLEWARE, "allauth.account.middleware.AccountMiddleware"]
 
 AUTH_USER_MODEL = "tenants.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
