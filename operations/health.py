@@ -7,6 +7,8 @@ from django.conf import settings
 from django.core.cache import cache
 from redis import RedisError
 
+# By queue. Tasks that can take long have a worker of their own, so that they never hold up a live digest.
+WORKERS = {"live": "worker", "slow": "slow-worker"}
 HEARTBEAT_EVERY_S = 1
 # Long enough to ride out a busy machine, short enough for a probe to notice a death.
 HEARTBEAT_LASTS_S = 6
@@ -29,9 +31,9 @@ def connect() -> psycopg.Connection:
 def working_parts() -> dict[str, bool]:
     parts = {"postgres": False, "redis": False}
     with suppress(psycopg.Error), connect() as connection:
-        connection.execute("SELECT FROM django_migrations LIMIT 1")
         parts["postgres"] = True
+        parts["migrations"] = connection.execute("SELECT to_regclass('django_migrations')").fetchone() != (None,)
     with suppress(RedisError):
-        parts["worker"] = is_alive("worker")
+        parts |= {role: is_alive(role) for role in WORKERS.values()}
         parts["redis"] = True
     return parts

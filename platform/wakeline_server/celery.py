@@ -21,13 +21,18 @@ app.conf.update(
     # Without this, Celery accepts any certificate.
     broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
     # The sweeps redo lost work sooner than a visibility timeout would, so unacknowledged messages aren't tracked.
-    broker_transport_options={**settings.REDIS_TIMEOUTS, "ack_emulation": False, "max_retries": 0},
+    broker_transport_options={
+        **settings.REDIS_TIMEOUTS,
+        "ack_emulation": False,
+        "global_keyprefix": "wakeline:",
+        "max_retries": 0,
+    },
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_channel_error_retry=True,
     # A sender tries once more on a fresh connection, then leaves the work to a sweep.
     task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
-    task_default_queue="wakeline",
+    task_default_queue="live",
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_disable_rate_limits=True,
@@ -58,8 +63,10 @@ class Heartbeat(bootsteps.StartStopStep):
     timer: Any = None
 
     def start(self, parent: Any) -> None:
-        health.beat("worker")
-        self.timer = parent.timer.call_repeatedly(health.HEARTBEAT_EVERY_S, health.beat, ("worker",))
+        [queue] = parent.app.amqp.queues.consume_from
+        role = health.WORKERS[queue]
+        health.beat(role)
+        self.timer = parent.timer.call_repeatedly(health.HEARTBEAT_EVERY_S, health.beat, (role,))
 
     def stop(self, parent: Any) -> None:
         if self.timer:

@@ -20,6 +20,10 @@ def own_setting(name: str) -> str:
     return os.environ.get(f"WAKELINE_{name}", "").strip()
 
 
+def own_settings() -> dict[str, str]:
+    return {name.removeprefix("WAKELINE_"): value for name, value in os.environ.items() if name.startswith("WAKELINE_")}
+
+
 def setting(name: str, default: str = "") -> str:
     return own_setting(name) or _shared_settings().get(name) or default
 
@@ -44,6 +48,8 @@ def listed(name: str) -> list[str]:
 
 def _shared_settings() -> dict[str, str]:
     try:
-        return json.loads((data_dir() / SHARED_SETTINGS_FILE).read_bytes())
+        shared = json.loads((data_dir() / SHARED_SETTINGS_FILE).read_bytes())
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return {}
+    # A process that was pointed at another database belongs to another installation.
+    return shared if own_setting("DATABASE_URL") in ("", shared["DATABASE_URL"]) else {}

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import re
 import sys
+import traceback
 from datetime import UTC, datetime
 from multiprocessing import current_process
 from typing import Any
@@ -12,11 +14,23 @@ from wakeline_server.errors import SetupError
 
 _STANDARD_FIELDS = {*logging.makeLogRecord({}).__dict__, "message", "asctime", "color_message"}
 
+_API_KEY = re.compile(r"\bwl_[0-9a-f]{16,}")
+# Postgres quotes the offending row or statement after these words.
+_QUOTED_DATA = re.compile(r"(\n|\\n)(DETAIL|CONTEXT|LINE \d+):.*", re.DOTALL)
+
+
+def _scrub(text: str) -> str:
+    return _API_KEY.sub("wl_[hidden]", _QUOTED_DATA.sub("", text))
+
+
+def _describe(error: BaseException) -> str:
+    return "".join(_scrub(part).rstrip("\n") + "\n" for part in traceback.format_exception(error)).rstrip()
+
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
     # Only plain values: libraries attach whole requests and task arguments.
     extra = {
-        name: value
+        name: _scrub(value) if isinstance(value, str) else value
         for name, value in vars(record).items()
         if name not in _STANDARD_FIELDS and isinstance(value, str | int | float)
     }
@@ -25,9 +39,9 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
         "level": record.levelname.lower(),
         "process": current_process().name,
         "logger": record.name,
-        "message": record.getMessage(),
+        "message": _scrub(record.getMessage()),
         **extra,
-        **({"error": logging.Formatter().formatException(record.exc_info)} if record.exc_info else {}),
+        **({"error": _describe(record.exc_info[1])} if record.exc_info and record.exc_info[1] else {}),
     }
 
 

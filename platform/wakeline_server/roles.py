@@ -4,6 +4,9 @@ import gc
 import os
 import socket
 from importlib import import_module
+from ipaddress import ip_address
+
+import psutil
 
 from wakeline_server import environment
 from wakeline_server.errors import SetupError
@@ -35,18 +38,22 @@ def load() -> None:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Also notes the names by which the socket is reached, for the settings that are loaded next."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        cause = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "no such host"
         raise SetupError(f"Can't listen on {host} port {port}: {cause}. Choose another --host or --port.") from None
-
-
-def migrate(verbosity: int = 1) -> None:
-    from django.core.management import call_command
-
-    call_command("migrate", interactive=False, verbosity=verbosity, skip_checks=True)
+    names = [f"[{host}]" if ":" in host else host]
+    if ip_address(listener.getsockname()[0]).is_unspecified:
+        interfaces = [address for each in psutil.net_if_addrs().values() for address in each]
+        names = ["localhost", "0.0.0.0", socket.gethostname()]
+        names += [each.address for each in interfaces if each.family == socket.AF_INET]
+        names += [f"[{each.address}]" for each in interfaces if each.family == socket.AF_INET6]
+    os.environ["WAKELINE_OWN_HOSTS"] = " ".join(names)
+    os.environ["WAKELINE_OWN_URL"] = f"http://{names[0]}:{listener.getsockname()[1]}"
+    return listener
 
 
 def web(listener: socket.socket) -> None:
@@ -68,13 +75,18 @@ def web(listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
-def worker(processes: int) -> None:
+def worker(queue: str, processes: int) -> None:
     from wakeline_server.celery import app
 
     # Celery's warning about root concerns pickled messages, and these are JSON.
     os.environ["C_FORCE_ROOT"] = "1"
     instance = app.Worker(
-        concurrency=processes, quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
+        queues=[queue],
+        concurrency=processes,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
     )
     instance.start()
     raise SystemExit(instance.exitcode)

@@ -55,14 +55,19 @@ def url(sockets: Path, user: str = "wakeline", database: str = "wakeline") -> st
 
 
 class Postgres:
-    def __init__(self, data_dir: Path, bin_dir: Path) -> None:
-        self.bin_dir = bin_dir
+    variable = "WAKELINE_DATABASE_URL"
+
+    def __init__(self, data_dir: Path) -> None:
         self.home = data_dir / "postgres"
         self.log = data_dir / "postgres.log"
         self.sockets = socket_dir(data_dir)
-        self.child = Child("postgres", self._serve, STOP_SIGNAL, stop_within_s=60)
+        self.url = url(self.sockets)
+        self.child = Child("postgres", self._serve, STOP_SIGNAL, stop_within_s=60, is_service=True)
         # Postgres refuses to run as root.
         self.account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+
+    def bin_dir(self) -> Path:
+        return programs.bin_dir(programs.POSTGRES)
 
     def start(self, supervisor: Supervisor) -> None:
         for directory in (self.home, self.sockets / "postgres"):
@@ -70,7 +75,7 @@ class Postgres:
             self._hand_over(directory)
         if self.account:
             self.sockets.chmod(0o711)
-        self.log.write_bytes(b"")
+        self.log.touch(0o600)
         if not (self.home / "data").exists():
             supervisor.run_once("initdb", self._create_cluster)
         supervisor.start(self.child)
@@ -90,7 +95,7 @@ class Postgres:
                 if not connection.execute("SELECT FROM pg_database WHERE datname = 'wakeline'").rowcount:
                     connection.execute("CREATE DATABASE wakeline OWNER wakeline")
             return
-        raise SetupError(f"Postgres did not start:\n{self.log.read_text(errors='replace')[-2000:]}")
+        raise SetupError(f"Postgres did not start:\n{self.log.read_text(errors='replace')[-1000:]}")
 
     def _hand_over(self, directory: Path) -> None:
         if self.account and directory.stat().st_uid != self.account.pw_uid:
@@ -99,8 +104,7 @@ class Postgres:
 
     def _enter(self) -> Path:
         """Turns this child into Postgres's user, and gives a path by which that user reaches the cluster."""
-        home = self.home
-        os.chdir(home)
+        home, bin_dir = self.home, self.bin_dir()
         if self.account:
             if sys.platform == "linux":
                 # An open directory can be entered even when those above it, such as /root, can't.
@@ -112,22 +116,24 @@ class Postgres:
             os.setuid(self.account.pw_uid)
             end_with_parent(STOP_SIGNAL)
         os.chdir("/")
-        if not os.access(self.bin_dir / "postgres", os.X_OK):
-            raise SetupError(f"Postgres's user can't run programs in {self.bin_dir}. Set another WAKELINE_CACHE_DIR.")
+        if not os.access(bin_dir / "postgres", os.X_OK):
+            raise SetupError(f"Postgres's user can't run programs in {bin_dir}. Set another WAKELINE_CACHE_DIR.")
         return home
 
     def _create_cluster(self) -> None:
         # It gets its name only once it is whole, so that an interrupted first start leaves nothing half made.
         shutil.rmtree(self.home / "draft", ignore_errors=True)
+        program = str(self.bin_dir() / "initdb")
         home = self._enter()
         options = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
-        command = [str(self.bin_dir / "initdb"), f"--pgdata={home}/draft", "--username=postgres", *options]
+        command = [program, f"--pgdata={home}/draft", "--username=postgres", *options]
         result = subprocess.run(command, capture_output=True, text=True, env={}, close_fds=False)
         if result.returncode:
             raise SetupError(f"Could not create a database in {self.home}:\n{result.stderr}")
         (home / "draft").rename(home / "data")
 
     def _serve(self) -> None:
+        program = str(self.bin_dir() / "postgres")
         user = pwd.getpwuid(os.geteuid()).pw_name
         os.dup2(os.open(self.log, os.O_WRONLY | os.O_APPEND), 2)
         data = self._enter() / "data"
@@ -139,9 +145,4 @@ class Postgres:
         # We hold the directory, so these are stale; Postgres would believe them if their process id were reused.
         for stale in (data / "postmaster.pid", self.sockets / "postgres/.s.PGSQL.5432.lock"):
             stale.unlink(missing_ok=True)
-        program = str(self.bin_dir / "postgres")
         os.execve(program, [program, "-D", str(data)], {"LC_ALL": "C"})
-
-
-def fetch() -> Path:
-    return programs.bin_dir(programs.POSTGRES)

@@ -1,63 +1,97 @@
 """Brings the parts up in order."""
 
 import os
-import signal
+import socket
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from wakeline_server import environment, roles
 from wakeline_server.local import directory, postgres, valkey
-from wakeline_server.local.supervisor import STOP_SIGNALS, Child, Supervisor
+from wakeline_server.local.supervisor import Child, Supervisor
+
+# Enough that one hung mail server or long repricing doesn't hold up the rest.
+SLOW_PROCESSES = 2
+
+
+def web_children(listener: socket.socket, processes: int) -> list[Child]:
+    names = ["web", *(f"web-{number}" for number in range(2, processes + 1))]
+    return [Child(name, partial(roles.web, listener)) for name in names]
+
+
+def worker_children(processes: int) -> list[Child]:
+    from operations.health import WORKERS
+
+    sizes = {"live": processes, "slow": SLOW_PROCESSES}
+    return [Child(name, partial(roles.worker, queue, sizes[queue])) for queue, name in WORKERS.items()]
 
 
 @contextmanager
-def services() -> Iterator[Supervisor]:
-    """Holds the data directory, with the server loaded and an embedded service in place of each URL not set."""
+def services(holder: str) -> Iterator[Supervisor]:
+    """Holds the data directory, with an embedded service in place of each URL not set, and Django set up."""
     data_dir = environment.data_dir()
-    with directory.claim(data_dir), Supervisor(data_dir) as supervisor:
+    with directory.claim(data_dir, holder), Supervisor(data_dir / "processes.json") as supervisor:
         embedded: list[postgres.Postgres | valkey.Valkey] = []
-        for name, module, service in (
-            ("DATABASE_URL", postgres, postgres.Postgres),
-            ("REDIS_URL", valkey, valkey.Valkey),
-        ):
-            if not environment.own_setting(name):
-                supervisor.run_once("fetch", module.fetch)
-                embedded.append(service(data_dir, module.fetch()))
-                embedded[-1].start(supervisor)
-                os.environ[f"WAKELINE_{name}"] = module.url(directory.socket_dir(data_dir))
+        if not environment.own_setting("DATABASE_URL"):
+            embedded.append(postgres.Postgres(data_dir))
+        if not environment.own_setting("REDIS_URL"):
+            embedded.append(valkey.Valkey(data_dir))
+        for service in embedded:
+            # The download starts threads, which a process that forks must not have.
+            supervisor.run_once("fetch", service.bin_dir)
+            service.start(supervisor)
+            os.environ[service.variable] = service.url
         roles.load()
-        for each in embedded:
-            each.wait_until_ready()
+        for service in embedded:
+            service.wait_until_ready()
         yield supervisor
 
 
-def up(host: str, port: int, workers: int) -> None:
-    for number in STOP_SIGNALS:
-        signal.signal(number, _stop)
-    listener = roles.listen(host, port)
-    if not environment.own_setting("BASE_URL"):
-        os.environ["WAKELINE_BASE_URL"] = f"http://{host}:{listener.getsockname()[1]}"
-    with services() as supervisor:
+@contextmanager
+def database() -> Iterator[None]:
+    """For a command: the database at the URL, else that of a running `wakeline up`, else the embedded one, started."""
+    with ExitStack() as stack:
+        while not environment.own_setting("DATABASE_URL"):
+            try:
+                stack.enter_context(services(directory.COMMAND))
+            except directory.DirectoryInUse:
+                if environment.setting("DATABASE_URL"):
+                    break
+                time.sleep(0.1)  # the server is still starting
+            else:
+                stack.callback(_close_pool)
+        roles.set_up_django()
+        yield
+
+
+def up(listener: socket.socket, *, webs: int, workers: int, demo: bool) -> None:
+    with services(directory.SERVER) as supervisor:
         supervisor.run_once("migrate", _prepare)
-        shared = {
-            name: environment.own_setting(name) for name in ("DATABASE_URL", "REDIS_URL", "BASE_URL", "EMAIL_URL")
-        }
-        directory.write_json(environment.data_dir() / environment.SHARED_SETTINGS_FILE, shared)
-        supervisor.start(Child("worker", partial(roles.worker, workers)))
-        supervisor.start(Child("scheduler", roles.scheduler))
-        supervisor.start(Child("web", partial(roles.web, listener)))
-        supervisor.watch()
+        directory.write_json(environment.data_dir() / environment.SHARED_SETTINGS_FILE, environment.own_settings())
+        children = [*worker_children(workers), Child("scheduler", roles.scheduler), *web_children(listener, webs)]
+        if demo:
+            from wakeline_server.local.demo import run_agents
+
+            children.append(Child("demo", run_agents))
+        supervisor.keep_running(children)
 
 
 def _prepare() -> None:
+    from django.conf import settings
+
     from tenants.actions.accounts import owner_link
+    from wakeline_server.database import schema
 
-    roles.migrate(verbosity=0)
-    print(f"Wakeline is at {environment.setting('BASE_URL')}", flush=True)
+    schema.migrate()
+    print(f"Wakeline is at {settings.BASE_URL}, with its data in {settings.DATA_DIR}")
     if link := owner_link():
-        print(f"Create the first account with this one-time link: {link}", flush=True)
+        print(f"Create the first account with this one-time link: {link}")
+    _close_pool()
 
 
-def _stop(*_: object) -> None:
-    raise SystemExit(0)
+def _close_pool() -> None:
+    from django.db import connection
+
+    connection.close()
+    connection.close_pool()  # type: ignore[attr-defined]

@@ -16,14 +16,19 @@ def url(sockets: Path) -> str:
 
 
 class Valkey:
-    def __init__(self, data_dir: Path, bin_dir: Path) -> None:
-        self.program = str(bin_dir / "valkey-server")
+    variable = "WAKELINE_REDIS_URL"
+
+    def __init__(self, data_dir: Path) -> None:
         self.log = data_dir / "redis.log"
         self.sockets = socket_dir(data_dir)
-        self.child = Child("redis", self._serve)
+        self.url = url(self.sockets)
+        self.child = Child("redis", self._serve, is_service=True)
+
+    def bin_dir(self) -> Path:
+        return programs.bin_dir(programs.VALKEY)
 
     def start(self, supervisor: Supervisor) -> None:
-        self.log.write_bytes(b"")
+        self.log.touch(0o600)
         supervisor.start(self.child)
 
     def wait_until_ready(self) -> None:
@@ -32,7 +37,7 @@ class Valkey:
                 if probe.connect_ex(str(self.sockets / "redis")) == 0:
                     return
             time.sleep(0.02)
-        raise SetupError(f"Redis did not start:\n{self.log.read_text(errors='replace')[-2000:]}")
+        raise SetupError(f"Redis did not start:\n{self.log.read_text(errors='replace')[-1000:]}")
 
     def _serve(self) -> None:
         log = os.open(self.log, os.O_WRONLY | os.O_APPEND)
@@ -40,8 +45,5 @@ class Valkey:
         os.dup2(log, 2)
         os.chdir(self.sockets)
         options = ["--port", "0", "--unixsocket", str(self.sockets / "redis"), "--unixsocketperm", "700", "--save", ""]
-        os.execve(self.program, [self.program, *options], {})
-
-
-def fetch() -> Path:
-    return programs.bin_dir(programs.VALKEY)
+        program = str(self.bin_dir() / "valkey-server")
+        os.execve(program, [program, *options], {})

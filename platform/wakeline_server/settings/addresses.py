@@ -56,18 +56,21 @@ def database(url: str, pool_size: int) -> dict[str, Any]:
             "with special characters percent-encoded."
         ) from None
     return {
-        "ENGINE": "django.db.backends.postgresql",
+        "ENGINE": "wakeline_server.database",
         "NAME": name,
         **{key.upper(): options.pop(key, "") for key in ("user", "password", "host", "port")},
-        "CONN_HEALTH_CHECKS": True,
         # A named cursor outlives its transaction, which PgBouncer's transaction mode can't follow.
         "DISABLE_SERVER_SIDE_CURSORS": True,
         "OPTIONS": {
             "application_name": "wakeline",
             "connect_timeout": CONNECT_TIMEOUT_S,
+            # A server that vanishes, as in a failover, is noticed in half a minute rather than two hours.
+            "keepalives_idle": 15,
+            "keepalives_interval": 5,
+            "tcp_user_timeout": 30_000,
             **options,
             # Giving up on a reconnection soon lets the next request try at once, with no long back-off to wait out.
-            "pool": {"min_size": 1, "max_size": pool_size, "timeout": 10, "max_idle": 60, "reconnect_timeout": 2},
+            "pool": {"min_size": 1, "max_size": pool_size, "timeout": 10, "max_idle": 60, "reconnect_timeout": 3},
         },
     }
 

@@ -1,9 +1,11 @@
 """Everything but accounts. docs/operate.md lists the variables read here."""
 
 from importlib.util import find_spec
+from pathlib import Path
 
 from django.utils.functional import lazy
 
+import frontend
 from wakeline_server import environment, logs
 from wakeline_server.settings import addresses
 from wakeline_server.settings.secret import stored_secret
@@ -11,12 +13,20 @@ from wakeline_server.settings.secret import stored_secret
 DATA_DIR = environment.data_dir()
 DEBUG = environment.flag("DEBUG")
 
-_base = addresses.base_url(environment.setting("BASE_URL", "http://127.0.0.1:8000"))
+_base = addresses.base_url(environment.setting("BASE_URL") or environment.setting("OWN_URL", "http://127.0.0.1:8000"))
 BASE_URL = _base.geturl()
 _host = _base.netloc.removesuffix(f":{_base.port}")
-ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]", *environment.listed("ALLOWED_HOSTS")]
+ALLOWED_HOSTS = [
+    _host,
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *environment.listed("OWN_HOSTS"),
+    *environment.listed("ALLOWED_HOSTS"),
+]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _base.scheme == "https"
+SECURE_SSL_HOST = _base.netloc
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _base.scheme == "https" else 0
 # These two ask for HSTS on subdomains and in browsers' preload lists, which only the domain's owner can decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
@@ -73,6 +83,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Files are served from the installed packages, so there is no collectstatic step.
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_ROOT = Path(frontend.__file__).with_name("dist")
+WHITENOISE_IMMUTABLE_FILE_TEST = r"^/assets/"
 
 DATABASE_URL = environment.setting("DATABASE_URL")
 DATABASES = (
