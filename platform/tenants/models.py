@@ -136,6 +136,9 @@ class Invitation(Seat):
     invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
     expires_at = models.DateTimeField()
 
+    def __str__(self) -> str:
+        return self.email or f"link {self.pk}"
+
 
 class ApiKey(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="keys")

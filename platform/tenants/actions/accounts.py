@@ -48,6 +48,11 @@ def create_user(email: str, password: str, org: str, role: str, *, operator: boo
     return member
 
 
+def may_create_organisation(user: User) -> bool:
+    """Not just anyone: an owner can invite strangers and store data on the server."""
+    return settings.OPEN_SIGNUP or user.is_superuser or user.memberships.filter(role=Role.OWNER).exists()
+
+
 def _owner_token() -> str:
     return salted_hmac("first owner", "", algorithm="sha256").hexdigest()[:40]
 

@@ -1,5 +1,6 @@
 """Organisations, projects and keys."""
 
+import logging
 import secrets
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +10,10 @@ from django.db import transaction
 
 from tenants import audit
 from tenants.access import KEY_PREFIX, Actor, KeyGrant, fingerprint
+from tenants.db import maintenance
 from tenants.models import ApiKey, Member, Organisation, Project, Role, Scope, User, check_slug
+
+log = logging.getLogger(__name__)
 
 
 def _check_slug(slug: str) -> None:
@@ -94,3 +98,13 @@ def create_key(
 def revoke_key(key: ApiKey, *, actor: Actor | None) -> None:
     audit.record(actor, "key.revoked", key.project, key)
     key.delete()
+
+
+def delete_tenant(subject: Project | Organisation, *, actor: Actor | None) -> None:
+    """Access ends at once. The operations app hears of it, and erases the rows in the background."""
+    with maintenance():
+        if isinstance(subject, Project):
+            audit.record(actor, "project.deleted", subject, subject.slug)
+        else:  # its audit log goes with it
+            log.warning("%s deleted the organisation %s", audit.name_of(actor), subject.slug)
+        subject.delete()
