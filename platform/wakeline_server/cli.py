@@ -13,7 +13,7 @@ from wakeline_server.local import stack
 from wakeline_server.local.supervisor import Stopped, Supervisor
 
 # They are found by file name, because Django can't be set up before the database's address is known.
-OUR_APPS = ["wakeline_server", "tenants", "traces", "insights", "alerts", "ingest", "operations"]
+OUR_APPS = ["tenants", "traces", "insights", "alerts", "ingest", "operations"]
 DJANGO_APPS = ["django.core", "django.contrib.auth"]
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -86,6 +86,7 @@ def migrate() -> None:
         from wakeline_server.database import schema
 
         schema.migrate(verbosity=1)
+        stack.print_owner_link()
 
 
 @main.command()
@@ -119,13 +120,14 @@ def scheduler() -> None:
 
 
 @main.command()
-def doctor() -> None:
-    """Check the database, row security, Redis, workers, mail and disk."""
+@click.argument("checks", nargs=-1)
+def doctor(checks: tuple[str, ...]) -> None:
+    """Check the database, row security, Redis, workers, scheduler, mail and disk, or only those named."""
     _require_urls()
     roles.set_up_django()
     from wakeline_server.doctor import examine
 
-    results = examine()
+    results = examine(checks)
     for name, state, message in results:
         click.echo(f"{state:5}{name}: {message}")
     if any(state == "FAIL" for _, state, _ in results):

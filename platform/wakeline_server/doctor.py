@@ -24,7 +24,7 @@ class Off(Exception):
     """An optional part is not set up."""
 
 
-def examine() -> list[tuple[str, str, str]]:
+def examine(only: tuple[str, ...]) -> list[tuple[str, str, str]]:
     """Each check's name, its state (ok, off or FAIL) and a sentence."""
     checks: dict[str, Callable[[], str]] = {
         "database": _database,
@@ -35,10 +35,12 @@ def examine() -> list[tuple[str, str, str]]:
         "mail": _mail,
         "disk": _disk,
     }
+    if unknown := set(only) - set(checks):
+        raise SetupError(f"There is no check called {min(unknown)!r}. Choose from: {', '.join(checks)}.")
     results = []
-    for name, check in checks.items():
+    for name in only or checks:
         try:
-            results.append((name, "ok", check()))
+            results.append((name, "ok", checks[name]()))
         except Off as note:
             results.append((name, "off", str(note)))
         except Exception as error:  # one broken part must not hide the others

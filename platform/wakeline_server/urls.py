@@ -16,7 +16,7 @@ def _gather(name: str) -> list[Any]:
 
 
 urlpatterns = [
-    path("api/v1/projects/<str:org>/<str:project>/", include(_gather("project_patterns"))),
+    path("api/v1/projects/<slug:org>/<slug:project>/", include(_gather("project_patterns"))),
     *_gather("urlpatterns"),
 ]
 socket_patterns = _gather("socket_patterns")

@@ -80,14 +80,19 @@ def up(listener: socket.socket, *, webs: int, workers: int, demo: bool) -> None:
 def _prepare() -> None:
     from django.conf import settings
 
-    from tenants.actions.accounts import owner_link
     from wakeline_server.database import schema
 
     schema.migrate()
     print(f"Wakeline is at {settings.BASE_URL}, with its data in {settings.DATA_DIR}")
+    print_owner_link()
+    _close_pool()
+
+
+def print_owner_link() -> None:
+    from tenants.actions.accounts import owner_link
+
     if link := owner_link():
         print(f"Create the first account with this one-time link: {link}")
-    _close_pool()
 
 
 def _close_pool() -> None:
