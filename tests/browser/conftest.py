@@ -6,9 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from django.conf import settings
-from django.contrib.auth import get_user_model
-from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 FRONTEND = Path(__file__).parents[2] / "frontend"
@@ -51,6 +48,8 @@ def console_errors():
 @pytest.fixture
 def open_page(browser, server, console_errors):
     """Opens a browser of its own, logged in as `email` if given. Options are those of Playwright's `new_context`."""
+    from tests.support.tenants import session_cookies  # needs Django, which is set up after this file is read
+
     contexts = []
 
     def note(message):
@@ -66,10 +65,8 @@ def open_page(browser, server, console_errors):
         context.on("console", note)
         context.on("weberror", lambda event: console_errors.append(str(event.error)))
         if email:
-            client = Client()
-            client.force_login(get_user_model().objects.get(email=email))
-            name = settings.SESSION_COOKIE_NAME
-            context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": server.url}])
+            cookies = session_cookies(email).items()
+            context.add_cookies([{"name": name, "value": value, "url": server.url} for name, value in cookies])
         return context.new_page()
 
     yield open_page

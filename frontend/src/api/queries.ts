@@ -1,4 +1,4 @@
-import { keepPreviousData, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { useProject } from "@/lib/project";
 import type { Params } from "@/lib/url";
@@ -6,7 +6,14 @@ import { ApiError, request, type Method, type Paged } from "./client";
 
 const mayPass = (error: Error) => error instanceof ApiError && (error.status === 0 || error.status >= 500);
 
-export const queryClient = new QueryClient({
+export const queryClient: QueryClient = new QueryClient({
+  queryCache: new QueryCache({
+    // The login may have ended. If so, the shell goes to the login page.
+    onError: (error, query) => {
+      const refused = error instanceof ApiError && error.status === 401;
+      if (refused && query.queryKey[0] !== "me") void queryClient.invalidateQueries({ queryKey: ["me"] });
+    },
+  }),
   defaultOptions: {
     // The server may well be on this machine, so the browser's idea of "offline" means nothing.
     queries: { networkMode: "always", retry: (failures, error) => failures < 2 && mayPass(error) },

@@ -1,14 +1,10 @@
-import { useApi } from "@/api/queries";
+import { useQuery } from "@tanstack/react-query";
+import { request, type Schema } from "@/api/client";
 import { useProject } from "./project";
 
-export type Me = {
-  email: string;
-  name: string;
-  mail_enabled: boolean;
-  organisations: { slug: string; name: string; role: string; projects: { slug: string; name: string }[] }[];
-};
+export type Me = Schema<"Me">;
 
-export const useMe = () => useApi<Me>("/api/v1/me");
+export const useMe = () => useQuery({ queryKey: ["me"], queryFn: () => request<Me>("/api/v1/me"), staleTime: 5000 });
 
 /** What to offer in the open project. The server checks every request regardless. */
 export function useCan() {

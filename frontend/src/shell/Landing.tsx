@@ -4,7 +4,7 @@ import { Redirect, RequireLogin } from "./RequireLogin";
 
 function startPage(me: Me): string {
   const homes = projectsOf(me).map(({ home }) => home);
-  return homes.find((home) => home === localStorage.getItem("project")) ?? homes[0] ?? "/new";
+  return homes.find((home) => home === localStorage.getItem("project")) ?? homes[0] ?? "/organisations";
 }
 
 /** Opens the project that was used last. */

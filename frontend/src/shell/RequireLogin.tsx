@@ -1,9 +1,8 @@
 import { useRouter } from "@tanstack/react-router";
 import { useEffect, type ReactNode } from "react";
-import { ApiError } from "@/api/client";
 import { useMe, type Me } from "@/lib/session";
 import { queryString } from "@/lib/url";
-import { Loaded } from "@/ui";
+import { Loaded } from "@/ui/states";
 
 export function Redirect({ to }: { to: () => string }) {
   const { history } = useRouter();
@@ -18,7 +17,5 @@ function loginPage(): string {
 }
 
 export function RequireLogin({ children }: { children: (me: Me) => ReactNode }) {
-  const me = useMe();
-  const loggedOut = me.error instanceof ApiError && [401, 403].includes(me.error.status) && !me.isFetching;
-  return loggedOut ? <Redirect to={loginPage} /> : <Loaded query={me}>{children}</Loaded>;
+  return <Loaded query={useMe()}>{(me) => (me.user ? children(me) : <Redirect to={loginPage} />)}</Loaded>;
 }

@@ -1,6 +1,6 @@
 import { useRouter } from "@tanstack/react-router";
-import { BookOpen, Check, ChevronsUpDown, CircleUser, Folder, LogOut, Plus, SunMoon } from "lucide-react";
-import { request } from "@/api/client";
+import { BookOpen, Check, ChevronsUpDown, CircleUser, Folder, LogOut, Building2, SunMoon, Wrench } from "lucide-react";
+import { request, type ApiError } from "@/api/client";
 import { useProject } from "@/lib/project";
 import type { Me } from "@/lib/session";
 import { toggleTheme } from "@/lib/theme";
@@ -33,15 +33,18 @@ export function ProjectMenu({ me }: { me: Me }) {
           <span className="muted">{project.org} /</span> {project.name}
         </MenuItem>
       ))}
-      <MenuItem icon={Plus} onSelect={() => history.push("/new")}>
-        New project
+      <MenuItem icon={Building2} onSelect={() => history.push("/organisations")}>
+        Organisations and projects
       </MenuItem>
     </Menu>
   );
 }
 
 async function logOut() {
-  await request("/api/v1/logout", { method: "POST" });
+  // Success is a 401.
+  await request("/api/auth/browser/v1/auth/session", { method: "DELETE" }).catch((error: ApiError) => {
+    if (error.status !== 401) throw error;
+  });
   // A fresh page, so that nothing of this person's stays in memory.
   location.assign("/login");
 }
@@ -51,7 +54,7 @@ export function UserMenu({ me }: { me: Me }) {
   const trigger = (
     <button className="menu-item">
       <CircleUser />
-      <span className="truncate">{me.email}</span>
+      <span className="truncate">{me.user?.email}</span>
     </button>
   );
   return (
@@ -65,6 +68,11 @@ export function UserMenu({ me }: { me: Me }) {
       <MenuItem icon={BookOpen} href="/api/docs">
         API reference
       </MenuItem>
+      {me.user?.operator && (
+        <MenuItem icon={Wrench} href="/admin/">
+          Server admin
+        </MenuItem>
+      )}
       <MenuItem icon={LogOut} onSelect={logOut}>
         Log out
       </MenuItem>
