@@ -1,0 +1,148 @@
+"""The trace list, one trace and one span."""
+
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from msgspec import Struct
+from msgspec.structs import astuple
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from tenants.api import Page, ProjectView, checked
+from traces import content, pages, shape, values
+from traces.api import paging
+from traces.api.queries import PageQuery, TraceFilterQuery, matching_traces
+from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
+from traces.messages import Message, read_messages
+from traces.models import Score, Trace
+from traces.runs import Run, load_runs
+
+SORTS = {
+    "started_at": "started_at",
+    "cost_usd": "cost",
+    "tokens": "tokens",
+    "duration_ms": "duration_us",
+    "steps": "steps",
+}
+SORTS |= {name: name for name in ("input_tokens", "output_tokens", "span_count", "model_calls")}
+# A trace's detail shows this many; `GET scores` pages through all.
+MAX_SCORES_SHOWN = 1000
+
+
+def access_trace(project_id: int, trace_id: str) -> Trace:
+    """By its id as 32 hex digits or as a UUID."""
+    try:
+        return Trace.objects.get(project_id=project_id, trace_id=UUID(trace_id))
+    except (ValueError, Trace.DoesNotExist):
+        raise NotFound("No such trace.") from None
+
+
+def access_run(project_id: int, trace_id: str) -> Run:
+    return load_runs(project_id, [access_trace(project_id, trace_id)])[0]
+
+
+class TraceListQuery(TraceFilterQuery, PageQuery):
+    sort = serializers.ChoiceField([sign + name for name in SORTS for sign in ("-", "")], default="-started_at")
+
+
+class TraceList(ProjectView):
+    @extend_schema(operation_id="traces_list", parameters=[TraceListQuery], responses=Page[TraceOut])
+    def get(self, request: Request) -> Response:
+        """Runs, newest first unless sorted otherwise."""
+        query = checked(TraceListQuery, request.query_params)
+        name = query["sort"].removeprefix("-")
+        traces = matching_traces(self.project.pk, query)
+        found, following = paging.page(request, query, traces, query["sort"].replace(name, SORTS[name]), "id")
+        return Response(Page([trace_out(trace) for trace in found], following))
+
+
+class TakenEdge(Struct):
+    source: str
+    target: str
+    count: int
+
+
+class TraceDetailOut(TraceOut):
+    path: list[str]
+    edges: list[TakenEdge]
+    spans: list[SpanOut]
+    scores: list[ScoreOut]
+
+
+def trace_detail(run: Run) -> TraceDetailOut:
+    trace = run.trace
+    scores = Score.objects.filter(project_id=trace.project_id, trace_id=trace.trace_id).order_by("created_at")
+    return TraceDetailOut(
+        *astuple(trace_out(trace)),
+        path=shape.path(run.spans),
+        edges=[TakenEdge(*edge, count) for edge, count in shape.edges(run.spans).items()],
+        spans=[span_out(span, trace) for span in run.spans],
+        scores=[score_out(score) for score in scores[:MAX_SCORES_SHOWN]],
+    )
+
+
+class TraceDetail(ProjectView):
+    @extend_schema(responses=TraceDetailOut)
+    def get(self, request: Request, trace_id: str) -> Response:
+        """A run with all its spans, in start order and without their content."""
+        return Response(trace_detail(access_run(self.project.pk, trace_id)))
+
+
+class Conversation(Struct):
+    input: list[Message]
+    output: list[Message]
+
+
+class SpanDetailOut(SpanOut):
+    input: Any
+    output: Any
+    attributes: dict[str, Any]
+    error: str | None
+    messages: Conversation
+
+
+class SpanDetail(ProjectView):
+    @extend_schema(responses=SpanDetailOut)
+    def get(self, request: Request, trace_id: str, span_id: str) -> Response:
+        """A span with its content, both as sent and read as messages."""
+        trace = access_trace(self.project.pk, trace_id)
+        span_id = span_id.lower().replace("-", "")
+        nearby = pages.Pages()
+        for _, number, body in pages.read_around(trace, [span_id]):
+            nearby.take(number, body)
+        if span_id not in nearby.spans:
+            raise NotFound("No such span.")
+        held = content.read_span(self.project.pk, trace.id, span_id)
+        messages = Conversation(read_messages(values.parse(held.input)), read_messages(values.parse(held.output)))
+        return Response(
+            SpanDetailOut(*astuple(span_out(nearby.spans[span_id], trace)), **content_out(held), messages=messages)
+        )
+
+
+class WithinQuery(serializers.Serializer):
+    q = serializers.CharField(max_length=500)
+
+
+class Hits(Struct):
+    spans: list[str]
+
+
+class TraceSearch(ProjectView):
+    @extend_schema(parameters=[WithinQuery], responses=Hits)
+    def get(self, request: Request, trace_id: str) -> Response:
+        """The ids of the spans whose name or content holds the text, in start order. Case is ignored."""
+        text = checked(WithinQuery, request.query_params)["q"].casefold()
+        run = access_run(self.project.pk, trace_id)
+        hits = {span.report.span_id for span in run.spans if text in (span.report.name or "").casefold()}
+        spellings = {text, text.replace("\\", "\\\\").replace('"', '\\"')}
+        for body in content.read_bodies(self.project.pk, [run.trace.id])[run.trace.id]:
+            for entry in content.unpack_chunk(body):
+                held = values.unescape(
+                    b" ".join(filter(None, astuple(entry.content))).decode(errors="replace")
+                ).casefold()
+                if any(spelling in held for spelling in spellings):
+                    hits.add(entry.span_id)
+        return Response(Hits([span_id for span_id in run.by_id if span_id in hits]))

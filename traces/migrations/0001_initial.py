@@ -1,0 +1,546 @@
+import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
+import django.db.models.deletion
+from django.db import migrations, models
+
+from tenants.db import ProtectRows
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("tenants", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Ledger",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="tenants.project",
+                    ),
+                ),
+                ("version", models.BigIntegerField(default=0)),
+                ("first_at", models.DateTimeField(null=True)),
+                ("last_at", models.DateTimeField(null=True)),
+                (
+                    "call_sources",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(), default=list, size=None
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Call",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "ended_us", "mark", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("ended_us", models.BigIntegerField()),
+                ("mark", models.BigIntegerField()),
+                ("started_us", models.BigIntegerField()),
+                ("source", models.BigIntegerField()),
+                ("response", models.BigIntegerField(null=True)),
+                ("counts", models.BigIntegerField(null=True)),
+                ("trace_id", models.UUIDField()),
+                ("span_id", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "trace_number", "checksum", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("trace_number", models.BigIntegerField()),
+                ("checksum", models.BigIntegerField()),
+                ("version", models.BigIntegerField()),
+                ("size", models.IntegerField()),
+                ("keys", models.BinaryField()),
+                ("body", models.BinaryField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Page",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "trace_number", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("trace_number", models.BigIntegerField()),
+                ("number", models.IntegerField()),
+                ("keys", models.BinaryField()),
+                ("body", models.BinaryField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Rollup",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project",
+                        "dimension",
+                        "grain",
+                        "start",
+                        "series",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("start", models.BigIntegerField()),
+                ("series", models.BigIntegerField()),
+                ("grain", models.IntegerField()),
+                ("dimension", models.SmallIntegerField()),
+                ("count", models.BigIntegerField(null=True)),
+                ("errors", models.BigIntegerField(null=True)),
+                ("spans", models.BigIntegerField(null=True)),
+                ("steps", models.BigIntegerField(null=True)),
+                ("tool_errors", models.BigIntegerField(null=True)),
+                ("model_calls", models.BigIntegerField(null=True)),
+                ("input_tokens", models.BigIntegerField(null=True)),
+                ("cache_read_tokens", models.BigIntegerField(null=True)),
+                ("cache_write_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                ("reasoning_tokens", models.BigIntegerField(null=True)),
+                ("unpriced_calls", models.BigIntegerField(null=True)),
+                ("calls_without_usage", models.BigIntegerField(null=True)),
+                ("cost", models.DecimalField(decimal_places=0, max_digits=40, null=True)),
+                ("saved", models.DecimalField(decimal_places=0, max_digits=40, null=True)),
+                ("bins", models.BinaryField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="RunAddress",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "run_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("run_id", models.UUIDField()),
+                ("trace_id", models.UUIDField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Series",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "dimension", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.BigIntegerField()),
+                ("dimension", models.SmallIntegerField()),
+                ("agent", models.TextField()),
+                ("version", models.TextField()),
+                ("key", models.TextField()),
+                ("detail", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="FollowUp",
+            fields=[
+                ("trace_number", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("version", models.BigIntegerField()),
+                ("due_at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["project", "due_at"], name="followup_by_due")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Price",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("pattern", models.CharField(max_length=200)),
+                ("above_input_tokens", models.PositiveIntegerField(default=0)),
+                ("input", models.DecimalField(decimal_places=10, max_digits=18)),
+                ("output", models.DecimalField(decimal_places=10, max_digits=18)),
+                ("cache_read", models.DecimalField(blank=True, decimal_places=10, max_digits=18, null=True)),
+                ("cache_write", models.DecimalField(blank=True, decimal_places=10, max_digits=18, null=True)),
+                ("cache_write_1h", models.DecimalField(blank=True, decimal_places=10, max_digits=18, null=True)),
+                ("reasoning", models.DecimalField(blank=True, decimal_places=10, max_digits=18, null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "pattern", "above_input_tokens"), name="price_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Score",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "score_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("score_id", models.UUIDField()),
+                ("trace_id", models.UUIDField()),
+                ("span_id", models.TextField(null=True)),
+                ("name", models.TextField()),
+                ("number", models.FloatField(null=True)),
+                ("is_boolean", models.BooleanField(default=False)),
+                ("text", models.TextField(null=True)),
+                ("comment", models.TextField(null=True)),
+                ("author", models.TextField(null=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "trace_id"], name="score_by_trace"),
+                    models.Index(fields=["project", "name", "number"], name="score_by_name"),
+                    models.Index(fields=["project", "created_at"], name="score_by_time"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Thread",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "thread_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("last_at", models.DateTimeField()),
+                ("last_trace_number", models.BigIntegerField()),
+                ("tokens", models.BigIntegerField()),
+                ("cost", models.BigIntegerField()),
+                ("runs", models.IntegerField()),
+                ("model_calls", models.IntegerField()),
+                ("unpriced_calls", models.IntegerField()),
+                ("thread_id", models.TextField()),
+                ("status", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "last_at", "last_trace_number"], name="thread_by_activity"),
+                    models.Index(fields=["project", "cost", "last_trace_number"], name="thread_by_cost"),
+                    models.Index(
+                        condition=models.Q(("status", "ok"), _negated=True),
+                        fields=["project", "status", "last_at"],
+                        name="thread_by_status",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tombstone",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "trace_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("trace_id", models.UUIDField()),
+                ("version", models.BigIntegerField()),
+                ("deleted_at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["project", "version"], name="tombstone_by_version")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Trace",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("trace_id", models.UUIDField()),
+                ("version", models.BigIntegerField()),
+                ("started_at", models.DateTimeField()),
+                ("duration_us", models.BigIntegerField(null=True)),
+                ("heard_at", models.DateTimeField()),
+                ("input_tokens", models.BigIntegerField(default=0)),
+                ("cache_read_tokens", models.BigIntegerField(default=0)),
+                ("cache_write_tokens", models.BigIntegerField(default=0)),
+                ("output_tokens", models.BigIntegerField(default=0)),
+                ("reasoning_tokens", models.BigIntegerField(default=0)),
+                ("tokens", models.BigIntegerField(null=True)),
+                ("cost", models.BigIntegerField(null=True)),
+                ("span_count", models.IntegerField(default=0)),
+                ("steps", models.IntegerField(default=0)),
+                ("tool_errors", models.IntegerField(default=0)),
+                ("model_calls", models.IntegerField(default=0)),
+                ("unpriced_calls", models.IntegerField(default=0)),
+                ("calls_without_usage", models.IntegerField(default=0)),
+                ("page_count", models.IntegerField(default=0)),
+                ("hidden", models.BooleanField(default=False)),
+                ("settled", models.BooleanField(default=True)),
+                ("resumed", models.BooleanField(default=False)),
+                ("live_steps", models.BooleanField(default=False)),
+                ("stoppable", models.BooleanField(default=False)),
+                ("status", models.TextField(default="running")),
+                ("name", models.TextField(default="")),
+                ("agent", models.TextField(default="")),
+                ("service", models.TextField(null=True)),
+                ("thread_id", models.TextField(null=True)),
+                ("user_id", models.TextField(null=True)),
+                ("graph_version", models.TextField(null=True)),
+                ("current_node", models.TextField(null=True)),
+                ("question", models.TextField(null=True)),
+                ("answer", models.TextField(null=True)),
+                ("message", models.TextField(null=True)),
+                (
+                    "models",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                (
+                    "tags",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                ("metadata", models.JSONField(default=dict)),
+                ("tally", models.BinaryField(default=b"")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "started_at", "id"], name="trace_by_start"),
+                    models.Index(fields=["project", "agent", "started_at"], name="trace_by_agent"),
+                    models.Index(
+                        condition=models.Q(("status", "ok"), _negated=True),
+                        fields=["project", "status", "started_at"],
+                        name="trace_by_status",
+                    ),
+                    models.Index(
+                        condition=models.Q(("thread_id__isnull", False)),
+                        fields=["project", "thread_id", "started_at", "id"],
+                        name="trace_by_thread",
+                    ),
+                    models.Index(
+                        condition=models.Q(("user_id__isnull", False)),
+                        fields=["project", "user_id", "started_at"],
+                        name="trace_by_user",
+                    ),
+                    models.Index(fields=["project", "cost", "id"], name="trace_by_cost"),
+                    models.Index(fields=["project", "tokens", "id"], name="trace_by_tokens"),
+                    models.Index(fields=["project", "duration_us", "id"], name="trace_by_duration"),
+                    models.Index(fields=["project", "steps", "id"], name="trace_by_steps"),
+                    models.Index(fields=["project", "version"], name="trace_by_version"),
+                    models.Index(
+                        condition=models.Q(("status", "running")), fields=["started_at"], name="trace_running"
+                    ),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("project", "trace_id"), name="trace_by_id")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Words",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "trace_number", "version", "part", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("trace_number", models.BigIntegerField()),
+                ("version", models.BigIntegerField()),
+                ("part", models.IntegerField()),
+                ("words", django.contrib.postgres.search.SearchVectorField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [django.contrib.postgres.indexes.GinIndex(fields=["words"], name="words_inverted")],
+            },
+        ),
+        ProtectRows("Ledger"),
+        ProtectRows("Trace"),
+        ProtectRows("Page"),
+        ProtectRows("Chunk"),
+        ProtectRows("Call"),
+        ProtectRows("RunAddress"),
+        ProtectRows("Thread"),
+        ProtectRows("Series"),
+        ProtectRows("Rollup"),
+        ProtectRows("FollowUp"),
+        ProtectRows("Tombstone"),
+        ProtectRows("Score"),
+        ProtectRows("Price"),
+        migrations.RunSQL(
+            [
+                # Packed values are compressed already, and most are small enough to stay in their rows.
+                "ALTER TABLE traces_page ALTER body SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)",
+                "ALTER TABLE traces_chunk ALTER body SET STORAGE EXTERNAL",
+                "ALTER TABLE traces_trace ALTER tally SET STORAGE EXTERNAL",
+                # Room for a row's next version on its own page, which spares the index.
+                "ALTER TABLE traces_rollup SET (fillfactor = 85, toast_tuple_target = 8160)",
+                "ALTER TABLE traces_ledger SET (fillfactor = 30)",
+                # A queue: what counts is how many rows have gone, not their share.
+                "ALTER TABLE traces_followup SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000)",
+            ],
+            migrations.RunSQL.noop,
+        ),
+    ]

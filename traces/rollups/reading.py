@@ -1,0 +1,159 @@
+"""Reads the rollups, exactly, for any range. The caller is inside `tenant()`."""
+
+import time
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, Literal
+
+from traces import measures, sql, tally
+from traces.clock import SECOND, microseconds
+from traces.measures import SUMS, Counts, Sums
+from traces.models import Ledger, Trace
+from traces.rollups.grains import ALL_TIME, DAY, cover, grains_of
+from traces.rollups.writing import series_number
+from traces.runs import load_runs, stored_tally
+from traces.tally import CALL, USER, Name
+
+Column = Literal["agent", "version", "key", "detail"]
+Piece = tuple[int, int, int, int]  # slot, grain, from, to
+Groups = dict[tuple[Any, ...], Sums]
+
+
+def total(project_id: int, dimension: int, start: datetime | None, end: datetime | None, **options: Any) -> Sums:
+    return read(project_id, dimension, start, end, **options).get((), Sums())
+
+
+def read(
+    project_id: int,
+    dimension: int,
+    start: datetime | None = None,
+    end: datetime | None = None,
+    *,
+    by: Sequence[Column] = (),
+    cuts: Sequence[datetime] | None = None,
+    histograms: bool = False,
+    **where: str | Sequence[str] | None,
+) -> Groups:
+    """Sums from `start` up to `end`, keyed by the values of the columns in `by`. Empty groups are left out.
+
+    `where` narrows by the same columns, each to a value or a list. With `cuts`, ascending times inside the range, each
+    key begins with its slot: 0 up to the first cut, 1 up to the second, and so on.
+    """
+    wanted = {
+        name: [value] if isinstance(value, str) else list(value) for name, value in where.items() if value is not None
+    }
+    pieces, ragged = plan(project_id, dimension, start, end, cuts or ())
+    groups = _stored(project_id, dimension, pieces, by, wanted, histograms) if pieces else {}
+    ends: dict[tuple[Any, ...], Counts] = defaultdict(dict)
+    for slot, name, counts in recount(project_id, dimension, ragged):
+        if all(getattr(name, column) in values for column, values in wanted.items()):
+            measures.add(ends[slot, *(getattr(name, column) for column in by)], counts)
+    for key, counts in ends.items():
+        groups[key] = groups.get(key, Sums()) + Sums.of(counts)
+    return {key[cuts is None :]: sums for key, sums in groups.items() if any(sums.sums)}
+
+
+def plan(
+    project_id: int, dimension: int, start: datetime | None, end: datetime | None, cuts: Sequence[datetime]
+) -> tuple[list[Piece], list[tuple[int, int, int]]]:
+    """The rollups that cover a range, and the ragged ends, as (from, to, slot) in microseconds, that none does."""
+    extent = Ledger.objects.filter(project_id=project_id).values_list("first_at", "last_at").first()
+    if not extent or extent[0] is None or extent[1] is None:
+        return [], []
+    first, last = extent
+    open_start, open_end = start is None or start <= first, end is None or end > last
+    if dimension == USER and open_start and open_end and not cuts:
+        return [(0, ALL_TIME, 0, 1)], []
+    # A bound beyond all data can move out to a whole day, which spares the ragged end of "until now".
+    low = first.timestamp() // DAY * DAY if start is None or open_start else start.timestamp()
+    high = (last.timestamp() // DAY + 1) * DAY if end is None or open_end else end.timestamp()
+    bounds = [low, *(min(max(cut.timestamp(), low), high) for cut in cuts), high]
+    pieces, ragged, now = [], [], time.time()
+    for slot, (begin, finish) in enumerate(pairwise(bounds)):
+        for grain, lower, upper in cover(begin, finish, grains_of(dimension), now):
+            if grain:
+                pieces.append((slot, grain, int(lower), int(upper)))
+            else:
+                ragged.append((round(lower * SECOND), round(upper * SECOND), slot))
+    return pieces, ragged
+
+
+def rows_in(pieces: list[Piece], project_id: int, dimension: int) -> tuple[str, list[Any]]:
+    """A FROM clause with the pieces' rollups as `held` and their slots as `piece.slot`."""
+    clause = (
+        "unnest(%s::int[], %s::int[], %s::bigint[], %s::bigint[]) AS piece(slot, grain, low, high), LATERAL ("
+        " SELECT * FROM traces_rollup WHERE project_id = %s AND dimension = %s::smallint AND grain = piece.grain"
+        " AND start >= piece.low AND start < piece.high OFFSET 0) AS held"
+    )
+    return clause, [*map(sql.array, zip(*pieces, strict=True)), project_id, int(dimension)]
+
+
+def _stored(
+    project_id: int,
+    dimension: int,
+    pieces: list[Piece],
+    by: Sequence[Column],
+    wanted: dict[str, list[str]],
+    histograms: bool,
+) -> Groups:
+    source, parameters = rows_in(pieces, project_id, dimension)
+    if by or wanted:
+        source += ", traces_series AS named WHERE named.project_id = %s AND named.dimension = %s::smallint"
+        source += " AND named.number = held.series" + "".join(f" AND named.{name} = ANY(%s::text[])" for name in wanted)
+        parameters += [project_id, int(dimension), *wanted.values()]
+        if dimension == USER and "key" in wanted:  # by number, since users are too many to scan by name
+            source += " AND named.number = ANY(%s::bigint[]) AND held.series = ANY(%s::bigint[])"
+            parameters += [sql.array(series_number(Name(USER, "", "", user, "")) for user in wanted["key"])] * 2
+    keys = ", ".join(["piece.slot", *(f"named.{column}" for column in by)])
+    sums = ", ".join(f"sum(held.{name})" for name in SUMS)
+    bins = "string_agg(held.bins, '')" if histograms else "NULL"
+    width = len(by) + 1
+    return {
+        row[:width]: Sums([int(value or 0) for value in row[width:-1]], row[-1] or b"")
+        for row in sql.run(f"SELECT {keys}, {sums}, {bins} FROM {source} GROUP BY {keys}", parameters)
+    }
+
+
+def recount(project_id: int, dimension: int, ragged: list[tuple[int, int, int]]) -> Iterator[tuple[int, Name, Counts]]:
+    """What lies in the ragged ends, from the traces themselves."""
+    if not ragged:
+        return
+    lows, highs, slots = zip(*ragged, strict=True)
+    ranges = "unnest(%s::bigint[], %s::bigint[]) AS ragged(low, high)"
+    bounds = [sql.array(lows), sql.array(highs), project_id]
+
+    def slot_at(time_us: int) -> int | None:
+        index = bisect_right(lows, time_us) - 1
+        return slots[index] if index >= 0 and time_us < highs[index] else None
+
+    if dimension != CALL:
+        started = sql.run(
+            f"SELECT id FROM {ranges}, LATERAL (SELECT id FROM traces_trace WHERE project_id = %s"
+            " AND started_at >= timestamptz 'epoch' + low * interval '1 microsecond'"
+            " AND started_at < timestamptz 'epoch' + high * interval '1 microsecond' OFFSET 0) AS found",
+            bounds,
+        )
+        for trace in Trace.objects.filter(project_id=project_id, id__in=[row[0] for row in started]).iterator():
+            without_spend = {key: counts for key, counts in stored_tally(trace).items() if key[0] != CALL}
+            for name, _, counts in tally.facts(trace, without_spend):
+                if name.dimension == dimension and (slot := slot_at(microseconds(trace.started_at))) is not None:
+                    yield slot, name, counts
+    if dimension in (CALL, USER):
+        calling = sql.run(
+            f"SELECT DISTINCT trace_id FROM {ranges}, LATERAL (SELECT trace_id FROM traces_call"
+            " WHERE project_id = %s AND ended_us >= low AND ended_us < high OFFSET 0) AS found",
+            bounds,
+        )
+        traces = Trace.objects.filter(project_id=project_id, trace_id__in=[row[0] for row in calling])
+        for run in load_runs(project_id, list(traces)):
+            # The slot stands where a tally has the minute, offset because a zero there means the run's start.
+            spend: tally.Tally = defaultdict(lambda: defaultdict(int))
+            for span in run.spans:
+                if span.counted and (slot := slot_at(span.report.ended_us or 0)) is not None:
+                    tally.count_call(spend[CALL, span.model or "", span.node or "", slot + 1], span)
+            for name, place, counts in tally.facts(run.trace, spend):
+                if name.dimension == dimension:
+                    yield place - 1, name, counts

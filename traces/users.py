@@ -1,0 +1,55 @@
+"""End users, ranked by what they did in a range."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from traces import measures, sql
+from traces.measures import SUMS, Counts, Sums
+from traces.rollups.reading import plan, read, recount, rows_in
+from traces.rollups.writing import series_number
+from traces.tally import USER
+
+SORTS = {
+    "cost_usd": ("cost",),
+    "traces": ("count",),
+    "tokens": ("input_tokens", "output_tokens"),
+    "errors": ("errors",),
+}
+
+
+def ranked(
+    project_id: int, start: datetime | None, end: datetime | None, sort: str, offset: int, limit: int
+) -> list[tuple[str, Sums]]:
+    """Users are ranked on the one measure alone, and only those on the page are summed in full."""
+    pieces, ragged = plan(project_id, USER, start, end, ())
+    columns = SORTS[sort.removeprefix("-")]
+    ends: dict[int, Counts] = defaultdict(dict)
+    for _, name, counts in recount(project_id, USER, ragged):
+        measures.add(ends[series_number(name)], counts)
+    amounts = [sum(counts.get(SUMS.index(column), 0) for column in columns) for counts in ends.values()]
+    source, parameters = rows_in(pieces or [(0, 0, 0, 0)], project_id, USER)
+    amount = " + ".join(f"coalesce({column}, 0)" for column in columns)
+    page = sql.run(
+        f"""
+        SELECT (SELECT key FROM traces_series WHERE project_id = %s AND dimension = {USER} AND number = series)
+        FROM (
+            SELECT series, sum(amount) AS amount FROM (
+                SELECT series, {amount} AS amount FROM {source} WHERE count IS NOT NULL OR model_calls IS NOT NULL
+                UNION ALL SELECT * FROM unnest(%s::bigint[], %s::numeric[])
+            ) AS parts GROUP BY series ORDER BY 2 {"DESC" if sort.startswith("-") else ""}, series OFFSET %s LIMIT %s
+        ) AS page
+        """,
+        [project_id, *parameters, sql.array(ends), sql.array(amounts), offset, limit],
+    )
+    names = [name for (name,) in page if name is not None]
+    sums = read(project_id, USER, start, end, by=["key"], key=names) if names else {}
+    return [(name, sums.get((name,), Sums())) for name in names]
+
+
+def last_active(project_id: int, names: list[str]) -> dict[str, datetime | None]:
+    found = sql.run(
+        "SELECT name, (SELECT max(started_at) FROM traces_trace WHERE project_id = %s AND user_id = name) "
+        "FROM unnest(%s::text[]) AS name",
+        [project_id, names],
+    )
+    return dict(found)
