@@ -38,7 +38,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
         await self.channel_layer.group_add(group, self.channel_name)
 
     async def connect(self) -> None:
-        project = await self._admitted()
+        project = await self.admitted()
         if project is None:
             await self.close()
             return
@@ -61,7 +61,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
         try:
             while True:
                 await asyncio.sleep(TRUST_S)
-                if await self._admitted() is None:
+                if await self.admitted() is None:
                     break
         except Exception:  # access that can't be confirmed must not go on
             await self.close(TRY_AGAIN)
@@ -69,7 +69,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
         await self.close(ACCESS_ENDED)
 
     @database_sync_to_async
-    def _admitted(self) -> Project | None:
+    def admitted(self) -> Project | None:
         names = self.scope["url_route"]["kwargs"]
         try:
             return access_project(self._actor(), names["org"], names["project"], "read")
