@@ -1,0 +1,1 @@
+"""What each tracing convention's attributes mean. `translate.py` applies them to an OpenTelemetry span."""

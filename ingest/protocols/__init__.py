@@ -1,0 +1,1 @@
+"""Pure translators from a request's bytes to a `traces.records.Delivery`."""

@@ -1,0 +1,38 @@
+"""Ids and times. A bad one raises ValueError, naming its field."""
+
+import hashlib
+import re
+from datetime import UTC, datetime, timedelta
+
+from ingest.protocols.limits import MAX_TIME_US
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_HEX = re.compile("[0-9a-f]+")
+
+
+def hex_id(text: str | None, field: str, lengths: tuple[int, ...] = (32,)) -> str:
+    """Takes a UUID too."""
+    digits = (text or "").replace("-", "").lower()
+    if len(digits) not in lengths or not _HEX.fullmatch(digits) or not digits.strip("0"):
+        raise ValueError(f"`{field}` must be {' or '.join(map(str, lengths))} hex digits, not all zero")
+    return digits
+
+
+def derived_id(data: bytes, length: int = 32) -> str:
+    return hashlib.sha256(data).hexdigest()[:length]
+
+
+def time_us(value: str | float, field: str, unit_us: int = 1) -> int:
+    """ISO 8601, in UTC unless it says otherwise, or a number of units since the epoch."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValueError(f"`{field}` is not an ISO 8601 time") from None
+        micros: float = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+    else:
+        micros = value * unit_us
+    if not 0 <= micros <= MAX_TIME_US:
+        raise ValueError(f"`{field}` is not between 1970 and 2100")
+    return round(micros)
