@@ -36,16 +36,18 @@ def pytest_configure(config):
         config.add_cleanup(lambda path=path: shutil.rmtree(path, ignore_errors=True))
     mail = Mailbox(free_port())
     server = config.stash[SERVER] = Server(
-        data_dir, EMAIL_URL=mail.url, LOG_FORMAT="text", WEBHOOK_ALLOWED_NETWORKS="127.0.0.1/32"
+        data_dir,
+        EMAIL_URL=mail.url,
+        LOG_FORMAT="text",
+        METRICS_TOKEN="metrics-token-for-tests",
+        WEBHOOK_ALLOWED_NETWORKS="127.0.0.1/32",
     )
     server.mail = mail
     os.environ.update(
-        WAKELINE_DATA_DIR=str(data_dir),
+        server.env,
         WAKELINE_DATABASE_URL=postgres.url(sockets),
         WAKELINE_REDIS_URL=valkey.url(sockets),
         WAKELINE_BASE_URL=server.url,
-        WAKELINE_EMAIL_URL=mail.url,
-        WAKELINE_WEBHOOK_ALLOWED_NETWORKS="127.0.0.1/32",
         WAKELINE_ALLOWED_HOSTS="testserver",
         # Playwright's synchronous API keeps an event loop in this thread, which Django would take for async code.
         DJANGO_ALLOW_ASYNC_UNSAFE="true",

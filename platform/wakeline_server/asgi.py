@@ -14,12 +14,15 @@ django_application = get_asgi_application()
 # These import models, so Django has to be set up first.
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
-from wakeline_server.health import with_health  # noqa: E402
+from wakeline_server.gate import with_body_limit, with_health, with_public_scheme  # noqa: E402
 from wakeline_server.urls import socket_patterns  # noqa: E402
 
+django_application = with_body_limit(django_application)
 if find_spec("ingest.asgi"):
     from ingest.asgi import with_ingest
 
     django_application = with_ingest(django_application)
 
-application = ProtocolTypeRouter({"http": with_health(django_application), "websocket": URLRouter(socket_patterns)})
+application = ProtocolTypeRouter(
+    {"http": with_health(with_public_scheme(django_application)), "websocket": URLRouter(socket_patterns)}
+)

@@ -15,8 +15,8 @@ from wakeline_server.errors import SetupError
 _STANDARD_FIELDS = {*logging.makeLogRecord({}).__dict__, "message", "asctime", "color_message"}
 
 _API_KEY = re.compile(r"\bwl_[0-9a-f]{16,}")
-# Postgres quotes the offending row or statement after these words.
-_QUOTED_DATA = re.compile(r"(\n|\\n)(DETAIL|CONTEXT|LINE \d+):.*", re.DOTALL)
+# Postgres quotes the offending row, statement or value after these.
+_QUOTED_DATA = re.compile(r'((\n|\\n)(DETAIL|CONTEXT|LINE \d+):|(?<=\w): (?="[^/])).*', re.DOTALL)
 
 
 def _scrub(text: str) -> str:

@@ -17,7 +17,10 @@ def clean_environment():
 
 
 class Server:
-    """A `wakeline up`, or with `start("web")` and the like one role. Settings are given without WAKELINE_."""
+    """A `wakeline up`, or with `start("web")` and the like one role.
+
+    Upper-case arguments are settings, without WAKELINE_. Lower-case ones go to `subprocess`.
+    """
 
     def __init__(self, data_dir, port=None, program=WAKELINE, **settings):
         self.data_dir = data_dir
@@ -25,15 +28,16 @@ class Server:
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log_path = data_dir.with_name(f"{data_dir.name}-{self.port}.log")
+        self.options = {name: settings.pop(name) for name in list(settings) if name.islower()}
         named = {f"WAKELINE_{name}": str(value) for name, value in {"DATA_DIR": data_dir, **settings}.items()}
         self.env = {**clean_environment(), **named}
         self.process = None
 
-    def start(self, role="up", *arguments, **options):
+    def start(self, role="up", *arguments):
         address = ["--port", str(self.port)] if role in ("up", "web") else []
         with self.log_path.open("a") as log:
             command = [*self.program, role, *address, *arguments]
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, **options)
+            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, **self.options)
         return self
 
     def health(self):
@@ -60,7 +64,9 @@ class Server:
 
     def run(self, *arguments, input=None, check=True):
         """Runs a command such as `key create` against this server."""
-        result = subprocess.run([*self.program, *arguments], env=self.env, input=input, capture_output=True, text=True)
+        result = subprocess.run(
+            [*self.program, *arguments], env=self.env, input=input, capture_output=True, text=True, **self.options
+        )
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result
 

@@ -50,11 +50,15 @@ def database(url: str, pool_size: int) -> dict[str, Any]:
     try:
         options = conninfo_to_dict(url)
         name = options.pop("dbname")
+        # An unescaped @ or / in a password moves part of it into the host or the name, which errors would then show.
+        valid = "@" not in f"{options.get('host')}{options.get('port')}{name}"
     except (psycopg.ProgrammingError, KeyError):
+        valid = False
+    if not valid:
         raise SetupError(
             "WAKELINE_DATABASE_URL must look like postgresql://user:password@host:5432/database, "
             "with special characters percent-encoded."
-        ) from None
+        )
     return {
         "ENGINE": "wakeline_server.database",
         "NAME": name,

@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "alerts",
     "ingest",
     "operations",
+    *(["operations.metrics"] if find_spec("operations.metrics") else []),
     "frontend",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -62,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 ROOT_URLCONF = "wakeline_server.urls"
 TEMPLATES = [
     {
@@ -125,6 +127,7 @@ else:
     # Not the console backend: it would put password reset links in the log.
     EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 
+METRICS_TOKEN = environment.setting("METRICS_TOKEN")
 WEBHOOK_ALLOWED_NETWORKS = addresses.networks("WEBHOOK_ALLOWED_NETWORKS")
 
 LOGGING = logs.configuration()

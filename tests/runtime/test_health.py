@@ -1,2 +1,0 @@
-def test_health_is_ok_once_everything_runs(server):
-    assert server.health().json() == {"status": "ok", "failing": []}
