@@ -18,7 +18,7 @@ export class ApiError extends Error {
   }
 }
 
-const csrfToken = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1] ?? "";
+export const csrfToken = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1] ?? "";
 
 type Options = { method?: Method; params?: Params; body?: unknown; signal?: AbortSignal };
 

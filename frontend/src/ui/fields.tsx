@@ -1,9 +1,11 @@
-import { createContext, use, useId, type ComponentProps, type FormEvent, type ReactNode } from "react";
+import { createContext, use, useId, useState, type ComponentProps, type FormEvent, type ReactNode } from "react";
 import { ApiError } from "@/api/client";
 import { Button } from "./Button";
 import { Notice } from "./states";
 
 const FieldErrors = createContext<Record<string, unknown>>({});
+
+const sentences = (error: unknown) => [error].flat().filter((part) => typeof part === "string").join(" ");
 
 type FormProps = {
   /** What `useAction` returned: its errors appear on the fields that they name. */
@@ -16,15 +18,20 @@ type FormProps = {
 };
 
 export function Form({ action, onSubmit, submit, danger, onCancel, children }: FormProps) {
+  const [form, setForm] = useState<HTMLFormElement | null>(null);
+  const fields = action.error instanceof ApiError ? action.error.fields : {};
+  const isShown = (name: string) => sentences(fields[name]) && form?.querySelector(`.field [name="${CSS.escape(name)}"]`);
+  const shownOnFields = Object.keys(fields).length > 0 && Object.keys(fields).every(isShown);
+
   function send(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     onSubmit(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>, event.currentTarget);
   }
 
   return (
-    <form className="stack" onSubmit={send}>
-      <FieldErrors value={action.error instanceof ApiError ? action.error.fields : {}}>{children}</FieldErrors>
-      {action.error && <Notice tone="bad">{action.error.message}</Notice>}
+    <form ref={setForm} className="stack" onSubmit={send}>
+      <FieldErrors value={fields}>{children}</FieldErrors>
+      {action.error && !shownOnFields && <Notice tone="bad">{action.error.message}</Notice>}
       <div className="row end">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
         <Button type="submit" variant={danger ? "danger" : "primary"} busy={action.isPending}>
@@ -41,15 +48,12 @@ type ControlProps = { id: string; name?: string; "aria-invalid": boolean; "aria-
 function Field({ label, hint, name, control }: Labelled & { control: (props: ControlProps) => ReactNode }) {
   const id = useId();
   const error = use(FieldErrors)[name ?? ""];
-  const problem = [error]
-    .flat()
-    .filter((part) => typeof part === "string")
-    .join(" ");
+  const problem = sentences(error);
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
       {control({ id, name, "aria-invalid": !!error, "aria-describedby": `${id}-note` })}
-      <small id={`${id}-note`} className={problem ? "bad" : "muted"}>
+      <small id={`${id}-note`} className={problem ? "bad" : "muted"} aria-live="polite">
         {problem || hint}
       </small>
     </div>
