@@ -1,0 +1,1 @@
+"""Turns LangChain's callbacks into spans. Imported only where LangChain is installed."""

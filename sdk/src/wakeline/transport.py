@@ -1,0 +1,80 @@
+"""One kept-alive connection to POST /v1/events.
+
+It uses http.client, which tracers leave alone: a traced request of ours would itself be sent as a trace.
+"""
+
+from __future__ import annotations
+
+import http.client
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import zstandard
+
+TIMEOUT_S = 10
+MAX_REPLY_BYTES = 4 * 2**20
+
+
+class Address(NamedTuple):
+    url: str
+    api_key: str
+
+    @classmethod
+    def parse(cls, url: str, api_key: str) -> Address:
+        url, api_key = url.strip().rstrip("/"), api_key.strip()
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.username:
+            raise ValueError("WAKELINE_URL must look like https://wakeline.example.com.")
+        if not api_key:
+            raise ValueError("set WAKELINE_API_KEY, or pass api_key to wakeline.init().")
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise ValueError("WAKELINE_API_KEY holds characters that no key has.")
+        return cls(url, api_key)
+
+    def __repr__(self) -> str:
+        return f"Address({self.url!r})"
+
+
+class Reply(NamedTuple):
+    status: int  # 0 when no answer came, and `body` says why
+    body: bytes
+    retry_after_s: float = 0
+
+
+class Transport:
+    def __init__(self, address: Address) -> None:
+        self.url = address.url
+        self._parts = urlsplit(address.url)
+        self._headers = {
+            "Authorization": f"Bearer {address.api_key}",
+            "Content-Type": "application/json",
+            "Content-Encoding": "zstd",
+            "User-Agent": "wakeline-python",
+        }
+        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._connection: http.client.HTTPConnection | None = None
+
+    def post(self, body: bytes) -> Reply:
+        packed = self._compressor.compress(body)
+        reused = self._connection is not None
+        reply = self._attempt(packed)
+        # Servers close idle connections. Sending twice is safe, since the same events count once.
+        return self._attempt(packed) if reused and not reply.status else reply
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _attempt(self, packed: bytes) -> Reply:
+        try:
+            if self._connection is None:
+                kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
+                self._connection = kind(self._parts.netloc, timeout=TIMEOUT_S)
+            self._connection.request("POST", f"{self._parts.path}/v1/events", packed, self._headers)
+            response = self._connection.getresponse()
+            wait = response.getheader("Retry-After", "")
+            return Reply(response.status, response.read(MAX_REPLY_BYTES), int(wait) if wait.isdecimal() else 0)
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            self.close()
+            return Reply(0, str(error).encode())
