@@ -10,6 +10,7 @@ from traces.pages import Pages
 from traces.prices import PriceBook
 from traces.runs import stored_tally
 from traces.spans import Span, in_start_order
+from traces.tally import Tally
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Draft:
     chunks: list[Packed] = field(default_factory=list)
     reprice: list[range] = field(default_factory=list)  # calls that ended in these microseconds are priced again
     quiet: bool = False
-    tally: tally.Tally = field(init=False)
+    tally: Tally = field(init=False)
 
     def __post_init__(self) -> None:
         self.tally = stored_tally(self.trace)

@@ -5,14 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec.structs import astuple
-
 from traces import sql
 from traces.clock import SECOND
 from traces.models import Call
 from traces.prices import listed_name
-from traces.records import Usage
-from traces.spans import CALL_KINDS, Pooled, Span
+from traces.spans import CALL_KINDS, Pooled, Span, fullest
 from traces.text import fingerprint
 
 # Two callbacks on one call overlap rather than nest, and some clients round to milliseconds.
@@ -141,9 +138,9 @@ def credit(group: list[tuple[str, Span]]) -> None:
         span.repeat_of = None if span is chosen else (trace_id, chosen.report.span_id)
     if len(group) > 1:
         reports = [span.report for _, span in group]
-        usages = [astuple(report.usage) for report in reports if report.usage]
+        usages = [report.usage for report in reports if report.usage]
         chosen.pooled = Pooled(
-            Usage(*map(max, zip(*usages, strict=True))) if usages else None,
+            fullest(usages) if usages else None,
             max((report.model for report in reports if report.model), key=lambda m: (len(m), m), default=None),
             max((report.reported_cost for report in reports if report.reported_cost is not None), default=None),
         )

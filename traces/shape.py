@@ -52,12 +52,15 @@ def edges(spans: list[Span]) -> Counter[tuple[str, str]]:
         prefix = f"{first.scope}/" if first.scope else ""
         graph = reports.get(first.parent_id or "")
         sources = [label(prefix + (RESUME if graph and graph.resumed else START))]
+        ran: set[str] = set()
         for step in steps:
             for span in step:
-                after = span.report.after
-                for source in [label(prefix + name) for name in after] if after else sources:
+                # A join names what the node can wait for, which says nothing if none of that has just run.
+                after = ran.intersection(label(prefix + name) for name in span.report.after or ())
+                for source in sources if after.isdisjoint(sources) else sorted(after):
                     found[source, span.node or ""] += 1
             sources = names(step)
+            ran.update(sources)
         if graph and graph.outcome == "ok" and all(span.report.outcome == "ok" for span in steps[-1]):
             found.update((source, label(prefix + END)) for source in sources)
     return found

@@ -60,6 +60,11 @@ class Span(Struct, array_like=True, gc=False):
         return report.ended_us is not None and (report.usage is not None or report.kind in CALL_KINDS)
 
 
+def fullest(usages: list[Usage]) -> Usage:
+    """Of several accounts of one call. A client that doesn't know a detail says zero."""
+    return Usage(*map(max, zip(*map(astuple, usages), strict=True)))
+
+
 def first_seen(report: Report) -> Span:
     return Span(report, _EVERY_FIELD if report.ended_us is None else 0)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from traces.records import Usage
-from traces.spans import CALL_KINDS, Span
+from traces.spans import CALL_KINDS, Span, fullest
 from traces.text import label
 
 START = "__start__"
@@ -140,18 +140,18 @@ def _repeats_calls_below(claim: Claim) -> bool:
 
 
 def _recover_usage(claims: list[Claim]) -> None:
-    """A node's last call, if it lost its usage, takes what the node's output says of its last message."""
-    if all(claim.usage for claim in claims):
-        return
-    reported = {claim.usage for claim in claims}
-    last_calls = {
-        claim.node.report.span_id: (claim, claim.node.report)
-        for claim in sorted(claims, key=lambda claim: (claim.span.report.ended_us, claim.span.report.span_id))
-        if claim.counted and claim.node
-    }
-    for claim, node in last_calls.values():
-        if claim.usage or node.echoed_usage is None or claim.span.report.outcome != "ok":
+    """A node's output repeats the usage of its last call, which that call may have lost or given without details."""
+    echoed = [(c, c.node.report) for c in claims if c.counted and c.node and c.node.report.echoed_usage]
+    echoed.sort(key=lambda pair: (pair[0].span.report.ended_us, pair[0].span.report.span_id))
+    reported = {(claim.usage.input, claim.usage.output) for claim in claims if claim.usage} if echoed else ()
+    for claim, node in {node.span_id: (claim, node) for claim, node in echoed}.values():
+        echo = node.echoed_usage
+        if echo is None or echo == claim.usage or claim.span.report.outcome != "ok":
+            continue
+        if claim.usage:
+            if (echo.input, echo.output) == (claim.usage.input, claim.usage.output):
+                claim.usage = fullest([claim.usage, echo])
             continue
         returned_whole_state = (node.output_bytes or 0) >= (node.input_bytes or 0)
-        if not (returned_whole_state and node.echoed_usage in reported):  # else it is an earlier call's message
-            claim.usage, claim.model = node.echoed_usage, node.echoed_model or claim.model
+        if not (returned_whole_state and (echo.input, echo.output) in reported):  # else an earlier call's message
+            claim.usage, claim.model = echo, node.echoed_model or claim.model

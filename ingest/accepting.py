@@ -1,0 +1,74 @@
+"""Takes a request from its key to the inbox."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import close_old_connections
+from django.http import HttpRequest
+
+from ingest import inbox, quota, refusals
+from ingest.intake import intake, with_database
+from ingest.parcels import wrap
+from ingest.protocols.compression import decompress
+from ingest.protocols.errors import Refused
+from ingest.protocols.limits import MAX_BODY_BYTES
+from tenants.access import KeyGrant, cached_key, key_for, secret_from
+from tenants.recent import Recent
+from traces.records import Delivery
+
+Decoder = Callable[[bytes, str], Delivery]
+
+# A smaller body is translated in the event loop, which is quicker than handing it to a thread.
+INLINE_BYTES = 100_000
+
+# Two, so that one huge body doesn't hold up all others; more would only multiply memory, as they share a core.
+_translators = ThreadPoolExecutor(2, "translate")
+_heard: Recent[bool] = Recent()
+
+
+async def authorise(headers: Mapping[str, str]) -> KeyGrant:
+    secret = secret_from(headers) or headers.get("authentication")  # where SkyWalking's agents put it
+    if not secret:
+        raise Refused(401, "Send an API key, as `Authorization: Bearer KEY` or `x-api-key: KEY`.")
+    grant = cached_key(secret) or await with_database(key_for, secret)
+    if grant is None:
+        raise Refused(401, "This API key is unknown or revoked.")
+    if "ingest" not in grant.scopes:
+        raise Refused(403, "This key lacks the ingest scope.")
+    return grant
+
+
+async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, queries: bool = False) -> Delivery:
+    """Returns once the request is committed. `queries` says that `decode` may use the database."""
+    await quota.admit(grant)
+    body = request.read()
+    if len(body) > MAX_BODY_BYTES:
+        raise Refused(413, f"The body is larger than {MAX_BODY_BYTES:,} bytes. Send smaller batches.")
+    encoding, content_type = (request.META.get(name, "") for name in ("HTTP_CONTENT_ENCODING", "CONTENT_TYPE"))
+
+    def translate() -> tuple[Delivery, inbox.Posting | None]:
+        try:
+            delivery = decode(decompress(body, encoding), content_type)
+        finally:
+            if queries:
+                close_old_connections()
+        delivery.alive = [trace_id for trace_id in delivery.alive if _is_news(grant.project_id, trace_id)]
+        parcel = wrap(delivery)
+        worth_keeping = parcel.arrivals or parcel.scores or parcel.declarations
+        return delivery, inbox.posting(grant.project_id, parcel) if worth_keeping else None
+
+    if queries or len(body) * (25 if encoding else 1) > INLINE_BYTES:
+        delivery, posting = await asyncio.get_running_loop().run_in_executor(_translators, translate)
+    else:
+        delivery, posting = translate()
+    if posting:
+        await intake.store(posting)
+    if delivery.rejected:
+        await refusals.note(grant.project_id, "rejected", delivery.rejected[0], len(delivery.rejected))
+    return delivery
+
+
+def _is_news(project_id: int, trace_id: str) -> bool:
+    """Heartbeats come twice a second for the sake of stop orders, far more often than they need storing."""
+    return _heard.get((project_id, trace_id)) is None and _heard.put((project_id, trace_id), True)

@@ -1,0 +1,124 @@
+"""Moves a project's waiting batches into its traces."""
+
+import logging
+from uuid import UUID
+
+import psycopg
+from celery.exceptions import SoftTimeLimitExceeded
+from django.db import InterfaceError, OperationalError
+from redis import RedisError
+
+from ingest import inbox
+from ingest.models import Batch
+from ingest.parcels import Parcel, Repricing, open_parcel
+from ingest.waking import client
+from ingest.writing import writing
+from insights.graphs import declare
+from tenants.db import tenant
+from traces import live, scores, sql
+from traces.models import Call
+from traces.store import Writer
+from traces.text import excerpt
+
+logger = logging.getLogger(__name__)
+
+# One round. More would save little, and would make other projects and live steps wait for longer.
+ROUND_REPORTS = 3000
+ROUND_BATCHES = 1000
+REPRICED_CALLS = 1000
+# Above what kills and restarts do to an innocent batch.
+MAX_TRIES = 5
+SUSPICION_LASTS_S = 3600
+
+
+def digest(project_id: int) -> int:
+    """One round. Returns how many reports it took.
+
+    A round that raises, hangs or kills its process leaves a mark in Redis. Its batches are then taken one at a time,
+    and the one that keeps failing is set aside.
+    """
+    marker = f"wakeline:digesting:{project_id}"
+    first = last_suspect = tries = 0
+    try:
+        with writing(project_id) as writer:
+            first, last_suspect, tries = map(int, (client().get(marker) or b"0 0 0").split())  # type: ignore[union-attr]
+            batches = _waiting(project_id, last_suspect)
+            if not batches:
+                return 0
+            ids = [batch_id for batch_id, _ in batches]
+            first, last_suspect, tries = ids[0], max(last_suspect, ids[-1]), tries + 1 if first == ids[0] else 1
+            if tries > MAX_TRIES:
+                _set_aside(project_id, first, "Digesting this batch kept killing its worker, or never ended.")
+                return 0
+            client().set(marker, f"{first} {last_suspect} {tries}", ex=SUSPICION_LASTS_S)
+            _take_in(writer, ids)
+    except Exception as error:
+        if _is_passing(error):
+            client().set(marker, f"{first} {last_suspect} {max(tries - 1, 0)}", ex=SUSPICION_LASTS_S)
+            raise
+        logger.exception("A round of project %s failed, from batch %s", project_id, first)
+        if tries >= (2 if isinstance(error, SoftTimeLimitExceeded) else MAX_TRIES):
+            _set_aside(project_id, first, excerpt(f"{type(error).__name__}: {error}", 500))
+        return 0
+    if ids[-1] >= last_suspect:
+        client().delete(marker)
+    return sum(reports for _, reports in batches)
+
+
+def _is_passing(error: Exception) -> bool:
+    """A database that is down or full is no batch's fault."""
+    too_large = isinstance(error.__cause__, psycopg.errors.ProgramLimitExceeded)
+    return isinstance(error, OperationalError | InterfaceError | RedisError) and not too_large
+
+
+def _waiting(project_id: int, last_suspect: int) -> list[tuple[int, int]]:
+    waiting = sql.run(
+        "SELECT id, reports FROM ingest_batch WHERE project_id = %s AND failure IS NULL ORDER BY id LIMIT %s",
+        [project_id, ROUND_BATCHES],
+    )
+    taken: list[tuple[int, int]] = []
+    room = ROUND_REPORTS
+    for batch_id, reports in waiting:
+        taken.append((batch_id, reports))
+        room -= reports
+        if room <= 0 or batch_id <= last_suspect:
+            break
+    return taken
+
+
+def _set_aside(project_id: int, batch_id: int, reason: str) -> None:
+    with tenant(project_id):
+        Batch.objects.filter(project_id=project_id, id=batch_id).update(failure=reason)
+    client().delete(f"wakeline:digesting:{project_id}")
+
+
+def _take_in(writer: Writer, batch_ids: list[int]) -> None:
+    project_id = writer.project_id
+    bodies = sql.run(
+        "DELETE FROM ingest_batch WHERE project_id = %s AND id = ANY(%s::bigint[]) RETURNING id, body",
+        [project_id, sql.array(batch_ids)],
+    )
+    parcels = [open_parcel(body) for _, body in sorted(bodies)]
+    arrivals = [arrival for parcel in parcels for arrival in parcel.arrivals]
+    writer.add(arrivals)
+    runs = {r.span_id: arrival.trace_id for arrival in arrivals for r in arrival.reports if r.source == "langsmith"}
+    scores.note_runs(project_id, runs)
+    if reports := [score for parcel in parcels for score in parcel.scores]:
+        scores.save(project_id, reports)
+        live.announce(project_id, "scores")
+    declare(project_id, [declaration for parcel in parcels for declaration in parcel.declarations])
+    for parcel in parcels:
+        if parcel.repricing:
+            _reprice(writer, parcel.repricing)
+
+
+def _reprice(writer: Writer, job: Repricing) -> None:
+    """Does the start of the range, and posts the rest to the inbox, where it takes turns with new batches."""
+    calls = Call.objects.filter(project_id=writer.project_id, ended_us__gte=job.start_us, ended_us__lt=job.end_us)
+    beyond = calls.order_by("ended_us").values_list("ended_us", flat=True)[REPRICED_CALLS:].first()
+    end_us = job.end_us if beyond is None else beyond + 1
+    trace_ids: set[UUID] = set(calls.filter(ended_us__lt=end_us).values_list("trace_id", flat=True))
+    for draft in writer.reopen(trace_ids):
+        draft.reprice.append(range(job.start_us, end_us))
+    if end_us < job.end_us:
+        inbox.post(writer.project_id, Parcel(repricing=Repricing(end_us, job.end_us)))

@@ -1,0 +1,87 @@
+"""What follows the digest and may take longer: settling long traces, search, repacking and findings."""
+
+import logging
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from ingest.writing import writing
+from tenants.db import tenant
+from traces import content, search, sql
+from traces.models import FollowUp, Trace
+from traces.runs import load_runs
+from traces.store import follow_up_delay
+
+logger = logging.getLogger(__name__)
+
+ROUND_TRACES = 300
+ROUND_SPANS = 4000
+RETRY_DELAY = timedelta(minutes=1)
+
+
+def follow_up(project_id: int) -> int:
+    """One round. Returns how many spans it went through."""
+    with tenant(project_id):
+        due = FollowUp.objects.filter(project_id=project_id, due_at__lte=Now()).order_by("due_at")
+        numbers = list(due.values_list("trace_number", flat=True)[:ROUND_TRACES])
+        sizes = _traces(project_id, numbers).values_list("id", "trace_id", "span_count", "settled")
+        taken, unsettled, spans = [], [], 0
+        for number, trace_id, span_count, settled in sizes:
+            if spans < ROUND_SPANS:
+                taken.append(number)
+                unsettled += [] if settled else [trace_id]
+                spans += span_count
+    if unsettled:
+        with writing(project_id) as writer:
+            writer.reopen(unsettled)
+    if taken and not _try(project_id, taken):
+        # One trace must not hold up the others.
+        failed = [number for number in taken if len(taken) == 1 or not _try(project_id, [number])]
+        with tenant(project_id):
+            FollowUp.objects.filter(project_id=project_id, pk__in=failed).update(due_at=Now() + RETRY_DELAY)
+    return spans
+
+
+def _traces(project_id: int, numbers: list[int]) -> QuerySet[Trace]:
+    return Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
+
+
+def _try(project_id: int, numbers: list[int]) -> bool:
+    try:
+        with tenant(project_id):
+            if search.lock(project_id, wait=False):
+                _follow(project_id, list(_traces(project_id, numbers)))
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        logger.exception("Can't follow up %s traces of project %s", len(numbers), project_id)
+        return False
+    return True
+
+
+def _follow(project_id: int, traces: list[Trace]) -> None:
+    runs = load_runs(project_id, traces)
+    search.index(project_id, runs)
+    ended = {trace.id for trace in traces if trace.status != "running"}
+    content.repack(project_id, {trace.id: trace.version for trace in traces}, ended)
+    # A trace that changed meanwhile keeps its row. Rows that a digest holds are skipped: neither may wait.
+    seen = [
+        {"number": t.id, "version": t.version * t.settled, "delay": follow_up_delay(t).total_seconds()} for t in traces
+    ]
+    sql.run(
+        """
+        WITH mine AS (
+            SELECT trace_number, due.version = seen.version AS done, delay
+            FROM traces_followup AS due,
+                json_to_recordset(%s::json) AS seen(number bigint, version bigint, delay float8)
+            WHERE project_id = %s AND trace_number = number FOR UPDATE OF due SKIP LOCKED
+        ), finished AS (
+            DELETE FROM traces_followup WHERE trace_number = ANY(ARRAY(SELECT trace_number FROM mine WHERE done))
+        )
+        UPDATE traces_followup AS due SET due_at = clock_timestamp() + delay * interval '1 second'
+        FROM mine WHERE due.trace_number = mine.trace_number AND NOT done
+        """,
+        [sql.rows(seen), project_id],
+    )
