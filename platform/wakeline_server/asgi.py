@@ -17,12 +17,12 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from wakeline_server.gate import with_body_limit, with_health, with_public_scheme  # noqa: E402
 from wakeline_server.urls import socket_patterns  # noqa: E402
 
-django_application = with_body_limit(django_application)
+http = with_body_limit(django_application)
 if find_spec("ingest.asgi"):
     from ingest.asgi import with_ingest
 
-    django_application = with_ingest(django_application)
+    http = with_ingest(http)
 
 application = ProtocolTypeRouter(
-    {"http": with_health(with_public_scheme(django_application)), "websocket": URLRouter(socket_patterns)}
+    {"http": with_health(with_public_scheme(http)), "websocket": URLRouter(socket_patterns)}
 )

@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from datetime import timedelta
 from typing import Any
 
 from celery import Celery, beat, bootsteps, signals
@@ -80,14 +81,17 @@ class Scheduler(beat.Scheduler):
     """Runs each task declared with `every_s`. It keeps no file, so it can start on any host."""
 
     def setup_schedule(self) -> None:
-        self.merge_inplace(
-            {
-                # Ticks that piled up while no worker ran are dropped: the next one does the same work.
-                name: {"task": name, "schedule": every_s, "options": {"expires": max(2 * every_s, 30)}}
-                for name, task in self.app.tasks.items()
-                if (every_s := getattr(task, "every_s", None))
-            }
-        )
+        for name, task in self.app.tasks.items():
+            if every_s := getattr(task, "every_s", None):
+                self.add(
+                    name=name,
+                    task=name,
+                    schedule=every_s,
+                    # Due at once, or a server that restarts often would never run its rare tasks.
+                    last_run_at=self.app.now() - timedelta(seconds=every_s),
+                    # Ticks that piled up while no worker ran are dropped: the next one does the same work.
+                    options={"expires": max(2 * every_s, 30)},
+                )
 
     def tick(self, *args: Any, **kwargs: Any) -> Any:
         health.beat("scheduler")

@@ -1,8 +1,10 @@
 """The server's roles. Each runs in the calling process until it is told to stop."""
 
 import gc
+import logging
 import os
 import socket
+import warnings
 from importlib import import_module
 from ipaddress import ip_address
 
@@ -24,6 +26,7 @@ def set_up_django() -> None:
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
     django.setup()
+    logging.captureWarnings(True)
 
 
 def load() -> None:
@@ -79,8 +82,11 @@ def worker(queue: str, processes: int) -> None:
     from wakeline_server.celery import app
 
     # Celery's warning about root concerns pickled messages, and these are JSON.
-    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    # It also prints notices of its own there, outside the log.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     instance = app.Worker(
+        hostname=f"{queue}@{socket.gethostname()}",
         queues=[queue],
         concurrency=processes,
         quiet=True,

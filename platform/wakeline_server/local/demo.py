@@ -19,7 +19,7 @@ def _fresh_key() -> str:
     if not organisation.members.exists() and (first := User.objects.order_by("pk").first()):
         organisation.members.create(user=first, role=Role.OWNER)
     project.keys.filter(name=KEY_NAME).delete()
-    return create_key(project, [Scope.INGEST], KEY_NAME)[1]
+    return create_key(project, [Scope.INGEST, Scope.READ], KEY_NAME)[1]
 
 
 def run_agents() -> None:
