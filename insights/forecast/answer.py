@@ -4,14 +4,8 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from insights.bars import Bars
 from insights.forecast.routes import Routes
-
-
-class Histogram(Struct):
-    """`counts[i]` runs lie from `edges[i]` up to `edges[i + 1]`."""
-
-    edges: list[float]
-    counts: list[int]
 
 
 class Spread(Struct):
@@ -20,7 +14,7 @@ class Spread(Struct):
     p95: int
     p99: int
     max: int
-    histogram: Histogram
+    histogram: Bars
 
 
 class CostSpread(Struct):
@@ -29,7 +23,7 @@ class CostSpread(Struct):
     p95: Decimal
     p99: Decimal
     max: Decimal
-    histogram: Histogram
+    histogram: Bars
 
 
 class MonthlyBill(Struct):
@@ -55,6 +49,8 @@ class Forecast(Struct):
     learnt_from: int | None  # real runs
     unpriced_calls: int  # among them, with no price or no usage: their cost is missing
     routes: Routes  # before any what-if
+    changed_routes: Routes
+    looping: list[str]  # the nodes that a run can return to
     node_models: dict[str, str | None]  # the nodes that call a model, and the one each uses most
     endings: dict[str, float]
     visits: dict[str, float]

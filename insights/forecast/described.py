@@ -11,7 +11,7 @@ from insights.forecast.tariffs import Scenario, Tariff, Use
 from insights.forecast.text import ForecastError
 from insights.forecast.walk import Array, Cohorts, Sample, batches, draw_exits, leave, walk
 
-MAX_LEDGERS = 64  # distinct (model, price tier) pairs in one graph; each holds two numbers for a batch of runs
+MAX_LEDGERS = 64  # distinct (model, price tier) pairs in one graph; each holds three numbers for a batch of runs
 
 
 class DescribedAgent:
@@ -66,11 +66,10 @@ class _Batch:
         self.calls, self.routes, self.tariffs, self.random, self.sample = agent.calls, routes, tariffs, random, sample
         self.history = self._draw(agent.description.start_tokens, size)
         self.visits: dict[str, Array] = defaultdict(lambda: np.zeros(size, np.int16))
-        self.ledgers: dict[tuple[Tariffs, int], Array] = defaultdict(lambda: np.zeros((2, size), np.int64))
-        self.floors = {
-            name: sorted({0} | {tier.floor for tariff in choices if tariff for tier in tariff.tiers})
-            for name, choices in tariffs.items()
-        }
+        self.ledgers: dict[tuple[Tariffs, int], Array] = defaultdict(lambda: np.zeros((3, size), np.int64))
+        tiers = {name: [tier for tariff in tariffs[name] if tariff for tier in tariff.tiers] for name in tariffs}
+        self.floors = {name: sorted({0} | {tier.floor for tier in tiers[name]}) for name in tiers}
+        self.charged_per_call = {name for name in tiers if any(tier.per_call for tier in tiers[name])}
 
     def visit(self, name: str, runs: Array) -> Cohorts:
         self.sample.visits[name] += len(runs)
@@ -92,6 +91,8 @@ class _Batch:
             ledger = self.ledgers[self.tariffs[name], floor]
             np.add.at(ledger[0], runs[within], inputs[within])
             np.add.at(ledger[1], runs[within], outputs[within])
+            if name in self.charged_per_call:
+                ledger[2][runs[within]] += 1
         if len(self.ledgers) > MAX_LEDGERS:
             raise ForecastError(f"The nodes use more than {MAX_LEDGERS} different models and price tiers.")
 
@@ -101,10 +102,10 @@ class _Batch:
         return self.random.integers(tokens[0], tokens[1], size, endpoint=True)
 
     def settle(self, place: slice, hit_rate: float) -> None:
-        for (tariffs, floor), (inputs, outputs) in self.ledgers.items():
+        for (tariffs, floor), (inputs, outputs, calls) in self.ledgers.items():
             self.sample.input_tokens[place] += inputs
             self.sample.output_tokens[place] += outputs
-            use = Use(inputs, outputs, inputs * hit_rate)
+            use = Use(inputs, outputs, inputs * hit_rate, calls=calls)
             for costs, tariff in zip(self.sample.costs, tariffs, strict=True):
                 if tariff:
                     costs[place] += tariff.tier(floor).cost(use)

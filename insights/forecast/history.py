@@ -48,7 +48,7 @@ class History:
                 for call in step.calls:
                     use = call.usage or Usage()
                     caller = callers.setdefault((call.node, call.model), len(callers))
-                    tokens = (use.input, use.output, use.cache_read, use.cache_write, use.cache_write_1h)
+                    tokens = (use.input, use.output, use.cache_read, use.cache_write, use.cache_write_1h, use.reasoning)
                     calls.append((len(steps), caller, call.usage is not None, call.cost_usd, *tokens))
                 steps.append((stage, seen[stage], len(step.top_nodes)))
 
@@ -59,7 +59,7 @@ class History:
         self.next_stage = np.roll(self.stage, -1)
         self.next_stage[self.last_step] = -1
         self.execution_step, self.execution_node = np.array(executions).T
-        table = np.array(calls, float).reshape(-1, 9).T
+        table = np.array(calls, float).reshape(-1, 10).T
         self.call_step, self.call_caller = table[:2].astype(int)
         self.call_has_usage, self.call_cost, self.call_tokens = table[2] > 0, table[3], table[4:]
         self.routes = self._learn_routes()

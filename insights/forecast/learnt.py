@@ -32,7 +32,7 @@ class LearntAgent:
     def simulate(self, runs: int, seed: int, what_if: WhatIf, scenarios: list[Scenario]) -> Sample:
         history = self.history
         for name in what_if.node_models:
-            require_node(name, history.nodes, "A what-if model")
+            require_node(name, [*history.nodes, *self.node_models], "A what-if model")
         table, per_token = self._tabulate(what_if, scenarios)
         random = np.random.default_rng(seed)
         sample = Sample.empty(runs, len(scenarios))
@@ -63,7 +63,7 @@ class LearntAgent:
         if what_if.cache_hit_rate is not None:
             reads = tokens[0] * what_if.cache_hit_rate
             writes = np.minimum(tokens[3], tokens[0] - reads)
-            tokens = np.array([tokens[0], tokens[1], reads, writes, np.minimum(tokens[4], writes)])
+            tokens = np.array([tokens[0], tokens[1], reads, writes, np.minimum(tokens[4], writes), tokens[5]])
         costs, input_costs = np.zeros((2, len(scenarios), tokens.shape[1]))
         for number, (node, model) in enumerate(history.callers):
             calls = np.flatnonzero(history.call_caller == number)
@@ -72,7 +72,7 @@ class LearntAgent:
             for column, scenario in enumerate(scenarios):
                 if tariff := scenario.tariff(node, model):
                     costs[column, calls] = np.where(history.call_has_usage[calls], tariff.cost(use), recorded)
-                    input_costs[column, calls] = tariff.cost(use._replace(output=0))
+                    input_costs[column, calls] = tariff.cost(use._replace(output=0, reasoning=0, calls=0))
                 else:  # the client reported a cost for a model that has no price here
                     costs[column, calls] = recorded
                     input_costs[column, calls] = recorded * use.input / np.maximum(use.input + use.output, 1)

@@ -8,6 +8,7 @@ from insights.forecast.answer import Baseline, Forecast
 from insights.forecast.described import DescribedAgent
 from insights.forecast.learnt import LearntAgent
 from insights.forecast.question import Question, TrialPrice, WhatIf
+from insights.forecast.routes import change_routes, looping_nodes
 from insights.forecast.summary import cost_spread, monthly_bill, spread, usd
 from insights.forecast.tariffs import Scenario, Tariff, Tier
 from insights.forecast.text import ForecastError
@@ -45,6 +46,8 @@ def predict(question: Question, agent: Agent, find_tariff: Callable[[str], Tarif
         learnt_from=agent.learnt_from,
         unpriced_calls=agent.unpriced_calls,
         routes=agent.routes,
+        changed_routes=change_routes(agent.routes, what_if),
+        looping=looping_nodes(agent.routes),
         node_models=agent.node_models,
         endings={name: count / question.runs for name, count in sample.endings.most_common()},
         visits=dict.fromkeys([] if agent.learnt_from else agent.routes.nodes, 0.0)
@@ -84,7 +87,7 @@ def _tariffs(question: Question, agent: Agent, find_tariff: Callable[[str], Tari
 def _trial_tariff(price: TrialPrice) -> Tariff:
     read = price.input if price.cache_read is None else price.cache_read
     write = price.input if price.cache_write is None else price.cache_write
-    return Tariff([Tier(0, *(rate / 1e6 for rate in (price.input, price.output, read, write, write)))])
+    return Tariff([Tier(0, *(rate / 1e6 for rate in (price.input, price.output, read, write, write, price.output, 0)))])
 
 
 def _own_name(agent: Agent, tariffs: Mapping[str, Tariff | None], swapped: Mapping[str, str] = {}) -> str | None:

@@ -17,7 +17,7 @@ MAX_NODES = 200
 MAX_MODELS = 24  # each keeps a cost for every run in memory
 MAX_TOKENS = 100_000_000  # in one call: ten times the longest context window
 
-Name = Annotated[str, Meta(min_length=1, max_length=500)]
+Name = Annotated[str, Meta(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Steps = Annotated[int, Meta(ge=1, le=MAX_STEPS)]
 Usd = Annotated[float, Meta(ge=0, le=1e12)]

@@ -114,6 +114,11 @@ def require_ending(routes: Routes) -> None:
         raise ForecastError(f"This graph can't end: nothing leads out of {names}. Add an exit or a cap.")
 
 
+def looping_nodes(routes: Routes) -> list[str]:
+    nodes = routes.nodes
+    return [name for name, route in nodes.items() if name in _reach(route.exits, lambda at: nodes[at].exits)]
+
+
 def _reach(starts: Iterable[str], onward: Callable[[str], list[str]]) -> set[str]:
     found = set(starts)
     waiting = list(found)

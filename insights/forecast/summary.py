@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from insights.forecast.answer import CostSpread, Histogram, MonthlyBill, Spread
+from insights.bars import Bars
+from insights.forecast.answer import CostSpread, MonthlyBill, Spread
 from insights.forecast.walk import Array
 
 BINS = 40
@@ -38,9 +39,9 @@ def _percentiles(ordered: Array) -> list[float]:
     return [ordered[math.ceil(len(ordered) * percent / 100) - 1] for percent in (50, 95, 99)]
 
 
-def _histogram(ordered: Array, edges: Array) -> Histogram:
+def _histogram(ordered: Array, edges: Array) -> Bars:
     below = np.searchsorted(ordered, edges[:-1])
-    return Histogram(edges.tolist(), np.diff(below, append=len(ordered)).tolist())
+    return Bars(edges.tolist(), np.diff(below, append=len(ordered)).tolist())
 
 
 def monthly_bill(

@@ -17,6 +17,8 @@ class Use(NamedTuple):
     cache_read: Array | float = 0
     cache_write: Array | float = 0
     cache_write_1h: Array | float = 0
+    reasoning: Array | float = 0
+    calls: Array | float = 1
 
 
 class Tier(NamedTuple):
@@ -28,6 +30,8 @@ class Tier(NamedTuple):
     cache_read: float
     cache_write: float
     cache_write_1h: float
+    reasoning: float
+    per_call: float
 
     def cost(self, use: Use) -> Array:
         return (
@@ -36,6 +40,8 @@ class Tier(NamedTuple):
             + use.cache_read * (self.cache_read - self.input)
             + use.cache_write * (self.cache_write - self.input)
             + use.cache_write_1h * (self.cache_write_1h - self.cache_write)
+            + use.reasoning * (self.reasoning - self.output)
+            + use.calls * self.per_call
         )
 
 

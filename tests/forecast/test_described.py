@@ -51,9 +51,9 @@ def test_input_is_the_start_plus_all_output_unless_given():
 
 
 def test_each_call_is_priced_at_its_own_tier():
-    tiered = Tariff([Tier(0, 1e-6, 0, 0, 0, 0), Tier(1001, 2e-6, 1e-5, 0, 0, 0)])
+    tiered = Tariff([Tier(0, 1e-6, 0, 0, 0, 0, 0, per_call=0.01), Tier(1001, 2e-6, 1e-5, 0, 0, 0, 0, per_call=0)])
     forecast = ask(CHAIN, tariffs={"tiered": tiered}, models=["tiered"])
-    assert forecast.cost_usd["tiered"].mean == Decimal("0.00525")  # only b, with 1,100 in, is above the first tier
+    assert forecast.cost_usd["tiered"].mean == Decimal("0.02525")  # only b, with 1,100 in, is above the first tier
 
 
 def test_what_if_a_cache_or_a_cheaper_node():
