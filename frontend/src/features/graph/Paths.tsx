@@ -1,0 +1,54 @@
+import type { Schema } from "@/api/client";
+import { formatPercent, plural } from "@/lib/format";
+import { Card, Empty, Meter } from "@/ui";
+import { foldRepeats } from "./drawing";
+import { pathPick, type Pick } from "./picks";
+import type { Marks } from "./summedDrawing";
+
+type Props = { graph: Schema<"AgentGraph">; onPick: (pick: Pick) => void; onHover: (marks?: Marks) => void };
+
+export function Paths({ graph, onPick, onHover }: Props) {
+  return (
+    <Card title="Commonest paths" hint={`${graph.paths.length} of ${plural(graph.path_count, "path")}`} flush>
+      <div className="graph-side">
+        {!graph.paths.length && <Empty title="No run has ended" />}
+        {graph.paths.map((path) => (
+          <button
+            key={path.id}
+            className="graph-row"
+            onClick={() => onPick(pathPick(path))}
+            onPointerEnter={() => onHover(pathPick(path).marks)}
+            onPointerLeave={() => onHover()}
+          >
+            <Steps steps={path.steps} />
+            <span className="row small">
+              <strong className="figure graph-share">{formatPercent(path.share)}</strong>
+              <span className="grow">
+                <Meter share={path.share} />
+              </span>
+              <span className="muted figure graph-count">
+                {path.errors > 0 && <span className="bad">{plural(path.errors, "error")} · </span>}
+                {plural(path.count, "run")}
+              </span>
+            </span>
+          </button>
+        ))}
+      </div>
+    </Card>
+  );
+}
+
+export function Steps({ steps }: { steps: string[][] }) {
+  return (
+    <span className="path-steps">
+      {foldRepeats(steps.map((step) => step.join(" + "))).map((stretch, index) => (
+        <span key={index}>
+          <span className={stretch.times > 1 ? "path-loop" : undefined}>
+            {stretch.steps.join(" › ")}
+            {stretch.times > 1 && <b> ×{stretch.times}</b>}
+          </span>
+        </span>
+      ))}
+    </span>
+  );
+}

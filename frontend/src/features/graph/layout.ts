@@ -1,0 +1,122 @@
+import type { ElkNode, ElkPoint } from "elkjs/lib/elk-api";
+import { groupBy, linkKey, shortName, terminal, type Drawing, type DrawnNode } from "./drawing";
+
+export type Direction = "DOWN" | "RIGHT";
+export type Box = { left: number; top: number; width: number; height: number };
+export type Layout = {
+  width: number;
+  height: number;
+  boxes: Map<string, Box>;
+  lines: Map<string, { points: ElkPoint[]; label: ElkPoint }>;
+};
+
+// Sizes depend on names alone, so the drawing holds still while its numbers change.
+const LABEL = { width: 44, height: 18 };
+const LETTER_WIDTH = 7.4;
+const CORNER = 14;
+
+function size(node: DrawnNode) {
+  if (terminal(node.name)) return { width: 58, height: 22 };
+  const letters = [...shortName(node)].reduce((sum, letter) => sum + (letter > "\u2e80" ? 2 : 1), 0);
+  return { width: Math.min(260, Math.max(132, Math.round(letters * LETTER_WIDTH) + 70)), height: 48 };
+}
+
+const options = (direction: Direction, top: number) => ({
+  "elk.algorithm": "layered",
+  "elk.direction": direction,
+  "elk.padding": `[top=${top},left=18,bottom=16,right=18]`,
+  "elk.json.shapeCoords": "ROOT",
+  "elk.json.edgeCoords": "ROOT",
+  "elk.separateConnectedComponents": "false",
+  "elk.spacing.nodeNode": "26",
+  "elk.spacing.nodeSelfLoop": "26",
+  "elk.spacing.edgeNode": "18",
+  "elk.spacing.edgeEdge": "14",
+  "elk.spacing.edgeLabel": "0",
+  "elk.layered.spacing.nodeNodeBetweenLayers": "14",
+  "elk.layered.spacing.edgeNodeBetweenLayers": "14",
+  "elk.layered.spacing.edgeEdgeBetweenLayers": "8",
+  // Walking from the start makes the edges that go back the ones that a person would call loops.
+  "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
+  "elk.layered.nodePlacement.strategy": "BRANDES_KOEPF",
+  "elk.layered.nodePlacement.bk.fixedAlignment": "BALANCED",
+});
+
+/** What ELK needs of a drawing. Equal topologies give equal plans, in whatever order they were listed. */
+export function plan({ nodes, edges }: Drawing, direction: Direction): ElkNode {
+  const byId = <Item extends { id: string }>(items: Item[]) => items.sort((a, b) => (a.id < b.id ? -1 : 1));
+  const members = groupBy(nodes, (node) => node.parent);
+  const parents = new Map(nodes.map((node) => [node.name, node.parent]));
+  const inner = groupBy(edges, (edge) => parents.get(edge.source));
+
+  const contents = (parent: string | null) => ({
+    children: byId(members.get(parent)?.map(describe) ?? []),
+    edges: byId(
+      (inner.get(parent) ?? []).map((edge) => ({
+        id: linkKey(edge),
+        sources: [`:${edge.source}`],
+        targets: [`:${edge.target}`],
+        labels: [{ text: "-", ...LABEL, layoutOptions: { "elk.edgeLabels.inline": "true" } }],
+      })),
+    ),
+  });
+
+  function describe(node: DrawnNode): ElkNode {
+    const id = `:${node.name}`;
+    if (!members.has(node.name)) return { id, ...size(node) };
+    const wide = size(node).width + 70;
+    // ELK reads a minimum size in the frame of a graph that flows to the right.
+    const least = direction === "DOWN" ? `(0,${wide})` : `(${wide},0)`;
+    const sizing = { "elk.nodeSize.constraints": "MINIMUM_SIZE", "elk.nodeSize.minimum": least };
+    return { id, layoutOptions: { ...options(direction, 46), ...sizing }, ...contents(node.name) };
+  }
+
+  return { id: "root", layoutOptions: options(direction, 16), ...contents(null) };
+}
+
+export async function lay(graph: ElkNode): Promise<Layout> {
+  const { default: ELK } = await import("elkjs/lib/elk.bundled.js");
+  const root = await new ELK().layout(structuredClone(graph));
+  const layout: Layout = { width: root.width ?? 0, height: root.height ?? 0, boxes: new Map(), lines: new Map() };
+
+  function collect({ children = [], edges = [] }: ElkNode) {
+    for (const { id, sections = [], labels = [] } of edges) {
+      const points = sections.flatMap((part) => [part.startPoint, ...(part.bendPoints ?? []), part.endPoint]);
+      const { x = 0, y = 0 } = labels[0];
+      layout.lines.set(id, { points, label: { x: x + LABEL.width / 2, y: y + LABEL.height / 2 } });
+    }
+    for (const child of children) {
+      const { x = 0, y = 0, width = 0, height = 0 } = child;
+      layout.boxes.set(child.id.slice(1), { left: x, top: y, width, height });
+      collect(child);
+    }
+  }
+
+  collect(root);
+  return layout;
+}
+
+const distance = (a: ElkPoint, b: ElkPoint) => Math.hypot(b.x - a.x, b.y - a.y);
+
+function towards(from: ElkPoint, to: ElkPoint, length: number): ElkPoint {
+  const share = length / (distance(from, to) || 1);
+  return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+}
+
+/** SVG paths for a line with rounded corners, and for its arrowhead. */
+export function arrow(points: ElkPoint[], thickness: number) {
+  const [last, tip] = points.slice(-2);
+  const base = towards(tip, last, 6 + thickness * 0.6);
+  const route = [...points.slice(0, -1), base];
+  const xy = ({ x, y }: ElkPoint) => `${x.toFixed(1)},${y.toFixed(1)}`;
+  const corners = route.slice(1, -1).map((corner, index) => {
+    const ends = [route[index], route[index + 2]];
+    const [entry, exit] = ends.map((end) => towards(corner, end, Math.min(CORNER, distance(corner, end) / 2)));
+    return `L${xy(entry)} Q${xy(corner)} ${xy(exit)}`;
+  });
+  const wing = (side: number) => ({ x: base.x + (tip.y - base.y) * side, y: base.y - (tip.x - base.x) * side });
+  return {
+    line: `M${xy(route[0])} ${corners.join(" ")} L${xy(base)}`,
+    head: `M${xy(tip)} L${xy(wing(0.58))} L${xy(wing(-0.58))} Z`,
+  };
+}
