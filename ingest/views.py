@@ -10,6 +10,7 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
+from alerts import brake
 from ingest import refusals
 from ingest.accepting import accept, authorise
 from ingest.protocols import events, langsmith, otlp, skywalking
@@ -72,7 +73,7 @@ def receives(*methods: str, wording: Wording = _plain_refusal) -> Callable[[View
 @receives("POST")
 async def wakeline_events(request: HttpRequest, grant: KeyGrant) -> HttpResponse:
     delivery = await accept(request, grant, events.decode)
-    return _json(_receipt(delivery))
+    return _json(_receipt(delivery) | {"brake": await brake.answer(grant, delivery.asks)})
 
 
 def _receipt(delivery: Delivery) -> dict[str, Any]:

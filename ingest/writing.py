@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from alerts import spend
 from tenants.db import tenant
 from traces import live
 from traces.store import Writer
@@ -15,4 +16,5 @@ def writing(project_id: int) -> Iterator[Writer]:
         writer = Writer(project_id)
         yield writer
         changes = writer.finish()
+        spend.record(project_id, changes)
         live.publish(project_id, changes)
