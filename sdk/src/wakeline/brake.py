@@ -19,7 +19,9 @@ MAX_WAIT_S = 0.25
 BLOCK_LIFE_S = 5
 POLL_S = 0.45
 METERED_POLL_S = 0.1  # a run's cost comes from the server, so this is part of a cost limit's overshoot
-IDLE_POLL_S = 1
+# Between runs too an order must be known within 2 s. After a long rest, the process asks again as a new one would.
+IDLE_POLL_S = 1.4
+REST_AFTER_S = 300
 MAX_ASKED_USERS = 10_000  # the server reads no more
 
 
@@ -59,9 +61,19 @@ class Brake:
         self._heard_at = 0.0
         self._heard = threading.Condition()
         self._contacted = False
+        self._rest_at = 0.0
         self._silent = False  # the last request, or wait, got no answer
         self._asked_users: set[str] = set()
         self._reading = Contained("reading the server's stop orders")
+
+    def admit(self, run: Run) -> None:
+        if not self.runs and time.monotonic() > self._rest_at:
+            self._contacted = False
+        self.runs.add(run)
+
+    def release(self, run: Run) -> None:
+        self._rest_at = time.monotonic() + REST_AFTER_S
+        self.runs.discard(run)
 
     def needs_news(self, run: Run) -> bool:
         """Whether a budget may be exhausted for this run without our knowing."""
@@ -94,7 +106,7 @@ class Brake:
     def poll_interval_s(self) -> float | None:
         if runs := self.runs.copy():
             return METERED_POLL_S if not self._silent and any(map(self._is_metered, runs)) else POLL_S
-        return IDLE_POLL_S if self._orders.blocks else None
+        return IDLE_POLL_S if time.monotonic() < self._rest_at else None
 
     def ask(self) -> dict[str, list[str]]:
         runs = self.runs.copy()

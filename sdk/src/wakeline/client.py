@@ -9,6 +9,7 @@ from msgspec import Raw
 
 from wakeline.brake import Brake
 from wakeline.errors import Contained
+from wakeline.outcomes import CANCELLED
 from wakeline.sender import Sender
 from wakeline.snapshot import MessageCache, Snapshot, dumps
 from wakeline.transport import Address, Transport
@@ -37,6 +38,12 @@ class Client:
     def successor(self) -> Client:
         self.inherited = True
         return Client(self.settings)
+
+    def close(self) -> None:
+        for run in self.brake.runs.copy():
+            for span in reversed(list(run.open)):
+                span.end_as(CANCELLED)
+        self.sender.close()
 
     def plain(self, value: Any) -> Any:
         """A copy of `value` as JSON data, masked."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wakeline import contexts, lifecycle, outcomes
@@ -65,7 +66,7 @@ def _send(graph: Any, thread_id: str, newest_first: list[Checkpoint], before: da
     if agent := context.get("agent") or (watch and watch.agent(client.settings.service)):
         root["agent"] = str(agent)
     sent = []
-    for run in _runs(client, thread_id, _lineage(newest_first)):
+    for run in _runs(client, graph, thread_id, _lineage(newest_first)):
         if before is None or run.started_us < before.timestamp() * 1e6:
             user_id = context.get("user_id") or run.user_id
             for event in run.events(root | ({"user_id": str(user_id)} if user_id else {})):
@@ -81,7 +82,9 @@ def _lineage(newest_first: list[Checkpoint]) -> list[Checkpoint]:
         parent = line[-1].snapshot.parent_config if line else None
         if not line or (parent and parent["configurable"]["checkpoint_id"] == checkpoint.id):
             line.append(checkpoint)
-    return line[::-1]
+    # A fork is a copy of its parent, whose next step it runs again.
+    forked = {parent.id for each, parent in pairwise(line) if each.snapshot.metadata["source"] == "fork"}
+    return [each for each in reversed(line) if each.id not in forked]
 
 
 class _PastRun:
@@ -152,15 +155,23 @@ def _latest_us(checkpoint: Checkpoint, task: Any) -> int:
     return checkpoint.time_us
 
 
-def _runs(client: Client, thread_id: str, line: list[Checkpoint]) -> list[_PastRun]:
+def _pauses_between(graph: Any, done: list[str], coming: list[str]) -> bool:
+    """A checkpoint doesn't say why its run went no further, but the graph says where it pauses."""
+    sides = ((graph.interrupt_after_nodes, done), (graph.interrupt_before_nodes, coming))
+    return any(declared == "*" or name in declared for declared, names in sides for name in names)
+
+
+def _runs(client: Client, graph: Any, thread_id: str, line: list[Checkpoint]) -> list[_PastRun]:
     """A run starts with each input, and again after each interrupt or error that the thread got past."""
     runs: list[_PastRun] = []
+    names: list[str] = []
     for checkpoint, following in zip(line, [*line[1:], None], strict=False):
         snapshot = checkpoint.snapshot
         if not runs or snapshot.metadata["source"] == "input":
             runs.append(_PastRun(client, digest(thread_id, checkpoint.id), checkpoint.time_us, checkpoint, False))
         run = runs[-1]
         tasks = [task for task in snapshot.tasks if task.name != START]
+        previous, names = names, [task.name for task in tasks]
         troubled = [task for task in tasks if task.interrupts or task.error]
         finished = following if following and following.snapshot.metadata["source"] == "loop" else None
         if run.outcome is outcomes.OK:
@@ -168,10 +179,12 @@ def _runs(client: Client, thread_id: str, line: list[Checkpoint]) -> list[_PastR
             for task in troubled:
                 run.outcome = _trouble(task)
                 run.add(checkpoint, task, _latest_us(checkpoint, task), run.outcome)
-            if tasks and not troubled and not finished:
-                run.outcome = outcomes.pausing([task.name for task in tasks])
+            if names and not troubled and _pauses_between(graph, previous, names):
+                run.outcome = outcomes.pausing(names)
+            elif names and not troubled and not finished:
+                run.outcome = outcomes.Outcome("cancelled", f"Ended before {', '.join(dict.fromkeys(names))}")
             for task in tasks:
-                if run.outcome is not outcomes.OK and task not in troubled and task.result is not None:
+                if (troubled or not finished) and task not in troubled and task.result is not None:
                     run.add(checkpoint, task, checkpoint.time_us, outcomes.OK)
         if finished:
             if run.outcome is not outcomes.OK:

@@ -62,11 +62,11 @@ def flush(timeout: float = 5.0) -> bool:
 
 
 def shutdown() -> None:
-    """Send what is left and stop tracing. This runs by itself when the process exits."""
+    """Cancel any span still open, send what is left and stop tracing. This runs by itself when the process exits."""
     global client
     closing, client = client, None
     if closing:
-        closing.sender.close()
+        closing.close()
 
 
 def _service_name() -> str:

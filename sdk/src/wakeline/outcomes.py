@@ -45,7 +45,7 @@ def asking(questions: list[Any]) -> Outcome:
 
 def pausing(before: list[str]) -> Outcome:
     """A static interrupt, which asks nothing."""
-    return Outcome("interrupted", f"Paused before {', '.join(dict.fromkeys(before))}" if before else "Paused")
+    return Outcome("interrupted", f"Paused before {', '.join(dict.fromkeys(before))}")
 
 
 def as_text(message: Any) -> str:

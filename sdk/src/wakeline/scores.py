@@ -1,6 +1,8 @@
 """Feedback on a trace or a span."""
 
 import math
+import time
+from typing import Any, SupportsFloat
 
 from wakeline import lifecycle
 from wakeline.errors import Contained, log
@@ -25,18 +27,24 @@ def score(
     if client is None:
         return
     with _scoring:
-        trace_id = trace_id or current_trace_id()
-        plain = client.copy(value)[0] if isinstance(value, (str, int)) or hasattr(value, "dtype") else float(value)
-        if trace_id is None:
-            log.warning("Wakeline left out the score %r: outside a trace it needs a trace_id.", name)
-        elif not isinstance(plain, (str, int, float)) or (isinstance(value, float) and not math.isfinite(value)):
-            log.warning("Wakeline left out the score %r: its value must be a finite number, a boolean or text.", name)
-        else:
-            fields = {"id": new_id(), "trace_id": as_hex(trace_id), "name": str(name), "value": plain}
-            if isinstance(plain, str):
-                fields["value"] = str(client.plain(plain))[:MAX_TEXT_CHARS]
-            if span_id:
-                fields["span_id"] = as_hex(span_id, (16, 32))
-            if comment:
-                fields["comment"] = str(client.plain(comment))[:MAX_TEXT_CHARS]
-            client.sender.add("scores", fields, essential=True)
+        trace_id, checked = trace_id or current_trace_id(), _checked(value)
+        if trace_id is None or checked is None:
+            lack = "a finite number, a boolean or text" if trace_id else "a trace_id, when called outside a trace"
+            log.warning("Wakeline left out the score %r: it needs %s.", name, lack)
+            return
+        fields: dict[str, object] = {"id": new_id(), "trace_id": as_hex(trace_id), "created_at": time.time_ns() // 1000}
+        fields.update(name=str(name), value=checked)
+        if span_id:
+            fields["span_id"] = as_hex(span_id, (16, 32))
+        for field, text in (("value", checked), ("comment", comment)):
+            if isinstance(text, str):
+                fields[field] = str(client.plain(text))[:MAX_TEXT_CHARS]
+        client.sender.add("scores", fields, essential=True)
+
+
+def _checked(value: Any) -> bool | float | str | None:
+    if hasattr(value, "dtype"):  # NumPy's booleans are not Python's
+        value = value.tolist()
+    if isinstance(value, (bool, str)):
+        return value
+    return float(value) if isinstance(value, SupportsFloat) and math.isfinite(value) else None

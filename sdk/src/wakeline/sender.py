@@ -35,13 +35,14 @@ class Sender:
         self._starting = threading.RLock()
         self._running = self._closing = False
         self._retry_at = self._beat_at = 0.0
+        self._welcome_at = 0.0  # a flush cuts our own backoff short, but not the wait that the server asked for
         self._failures = self._server_errors = 0
         self._dropped_told = self._dropped_at_flush = 0
         self._complaints: set[object] = set()
 
     def add(self, section: str, fields: dict[str, Any], *, essential: bool) -> None:
         self.outbox.add(section, fields, essential)
-        if not self._work.is_set():
+        if not (self._work.is_set() and self._running):
             self._wake()
 
     def hurry(self) -> None:
@@ -51,6 +52,7 @@ class Sender:
     def flush(self, timeout: float) -> bool:
         target = self.outbox.added
         if self.outbox.settled < target:
+            self._retry_at = self._welcome_at
             self.hurry()
             with self._progress:
                 self._progress.wait_for(lambda: self.outbox.settled >= target, timeout)
@@ -94,7 +96,7 @@ class Sender:
         guard = Contained("sending")
         while not self._closing:
             if not self.outbox or self._failures:
-                self._work.wait(self._pause_s())
+                self._work.wait(0 if self.outbox else self._brake.poll_interval_s())
                 self._hurry.wait(max(LINGER_S, min(self._retry_at - time.monotonic(), HEARTBEAT_S)))
             elif len(self.outbox) < 500:
                 self._hurry.wait(LINGER_S)
@@ -106,9 +108,6 @@ class Sender:
             with self._progress:
                 self._progress.notify_all()
         self._transport.close()
-
-    def _pause_s(self) -> float | None:
-        return 0 if self.outbox else self._brake.poll_interval_s()
 
     def _exchange(self) -> None:
         due = time.monotonic() >= self._retry_at
@@ -129,7 +128,8 @@ class Sender:
         if _is_passing(reply.status) and self._server_errors < MAX_SERVER_ERRORS:
             backoff_s = min(FIRST_BACKOFF_S * 2 ** min(self._failures, 10), MAX_BACKOFF_S)
             jitter = 1 + time.monotonic_ns() % 250 / 1000  # `random` would move the host's seeded sequence
-            self._retry_at = time.monotonic() + max(backoff_s * jitter, min(reply.retry_after_s, MAX_RETRY_AFTER_S))
+            self._welcome_at = time.monotonic() + min(reply.retry_after_s, MAX_RETRY_AFTER_S)
+            self._retry_at = max(time.monotonic() + backoff_s * jitter, self._welcome_at)
             self._failures += 1
             return False
         self._failures = self._server_errors = 0

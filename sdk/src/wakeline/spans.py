@@ -114,14 +114,15 @@ class Span:
         if said is not None or self.context is not (self.parent and self.parent.context):
             self.describe_run(said or {})
         if not run.open and not run.clock:
-            run.client.brake.runs.add(run)
+            run.client.brake.admit(run)
             if run.client.brake.needs_news(run):
                 run.client.sender.hurry()
         reason = self._refusal() if self.kind in ("node", "model") and not run.clock else None
         if reason and self.parent and run.open:
-            if self.chain:
+            if self.chain and self.chain in run.open:
                 self.chain.halted = reason
-            raise Halt(reason) if self.chain else Stopped(reason)
+                raise Halt(reason)
+            raise Stopped(reason)
         run.open[self] = None
         fields.update(self.place, started_at=run.now_us())
         if value is not NOTHING:
@@ -144,6 +145,8 @@ class Span:
         if outcome.status == "ok" and not self.parent:
             outcome = run.waiting_for or outcome
         fields.update(ended_at=run.now_us(), status=outcome.status)
+        if self.place:  # tells the server that this output is not the run's answer
+            fields["node"] = self.place["node"]
         if value is not NOTHING:
             fields["output"] = run.client.content(value, run.messages)
         if outcome.message is not None:
@@ -155,8 +158,9 @@ class Span:
                 meter.tokens += usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
         self._send("end")
         if not run.open:
-            run.client.brake.runs.discard(run)
             run.messages.clear()
+            if not run.clock:
+                run.client.brake.release(run)
 
     def is_inside(self, other: Span) -> bool:
         span = self.parent

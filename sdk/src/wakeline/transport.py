@@ -6,6 +6,7 @@ It uses http.client, which tracers leave alone: a traced request of ours would i
 from __future__ import annotations
 
 import http.client
+import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -22,8 +23,7 @@ class Address(NamedTuple):
     @classmethod
     def parse(cls, url: str, api_key: str) -> Address:
         url, api_key = url.strip().rstrip("/"), api_key.strip()
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.username:
+        if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?(/[\w./~%-]*)?", url, re.IGNORECASE):
             raise ValueError("WAKELINE_URL must look like https://wakeline.example.com.")
         if not api_key:
             raise ValueError("set WAKELINE_API_KEY, or pass api_key to wakeline.init().")
@@ -75,6 +75,6 @@ class Transport:
             response = self._connection.getresponse()
             wait = response.getheader("Retry-After", "")
             return Reply(response.status, response.read(MAX_REPLY_BYTES), int(wait) if wait.isdecimal() else 0)
-        except (OSError, ValueError, http.client.HTTPException) as error:
+        except (OSError, ValueError, OverflowError, http.client.HTTPException) as error:
             self.close()
             return Reply(0, str(error).encode())

@@ -54,7 +54,8 @@ class GraphRun:
     def pause(self) -> Outcome | None:
         """What the graph is waiting for, now that it has returned."""
         if self.paused is None and getattr(self._loop(), "status", None) in ("interrupt_before", "interrupt_after"):
-            return pausing([task.name for task in self._loop().tasks.values() if not task.writes])
+            waiting = [task.name for task in self._loop().tasks.values() if not task.writes]
+            return pausing(waiting) if waiting else None
         return self.paused
 
     def _loop(self) -> Any:
