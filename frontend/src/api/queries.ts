@@ -1,4 +1,11 @@
-import { keepPreviousData, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  QueryCache,
+  QueryClient,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
 import { useMemo } from "react";
 import { useProject } from "@/lib/project";
 import type { Params } from "@/lib/url";
@@ -25,18 +32,23 @@ export type ReadOptions = {
   /** Topics of the live feed that make this stale: "traces", `trace:${id}`, or one that an app announces. */
   live?: string[];
   /** The least time between two such refreshes. */
-  everyMs?: number;
+  everyMs?: number | ((data: unknown) => number);
   /** For what changes with no announcement. */
   pollMs?: number;
   enabled?: boolean;
+  /** Fetched once, and forgotten when no longer shown. */
+  fixed?: boolean;
+  /** Fetches again when this changes. */
+  version?: string;
   /** Shows the last answer while one for new parameters loads. */
   keepPrevious?: boolean;
 };
 
-const shared = ({ live, everyMs, pollMs, enabled }: ReadOptions) => ({
+const shared = ({ live, everyMs, pollMs, enabled, fixed }: ReadOptions) => ({
   meta: { live, everyMs },
   refetchInterval: pollMs,
   enabled,
+  ...(fixed && { staleTime: Infinity, gcTime: 0 }),
 });
 
 /** A path that starts with "/" is from the server's root; any other is under the open project's API. */
@@ -48,7 +60,7 @@ export function useApiUrl() {
 export function useApi<Reply>(path: string, params: Params = {}, options: ReadOptions = {}) {
   const url = useApiUrl()(path);
   return useQuery({
-    queryKey: [url, params],
+    queryKey: [url, params, options.version],
     queryFn: ({ signal }) => request<Reply>(url, { params, signal }),
     placeholderData: options.keepPrevious ? keepPreviousData : undefined,
     ...shared(options),

@@ -31,7 +31,8 @@ export class Refresher {
       const restedMs = Date.now() - Math.max(dataUpdatedAt, errorUpdatedAt);
       // A request under way may have read the state before the change, so the query stays stale until it is over.
       if (!mayFetch || fetchStatus !== "idle") continue;
-      if (restedMs < ((query.meta as ReadOptions).everyMs ?? DEFAULT_EVERY_MS)) continue;
+      const { everyMs = DEFAULT_EVERY_MS } = query.meta as ReadOptions;
+      if (restedMs < (typeof everyMs === "number" ? everyMs : everyMs(query.state.data))) continue;
       this.stale.delete(query);
       void this.client.invalidateQueries({ queryKey: query.queryKey, exact: true });
     }

@@ -50,3 +50,6 @@ export const formatTime = (time: string | number, zone: string, pattern = "MMM d
   format(new Date(time), pattern, { in: tz(zone) });
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** As short as can be, for a chart. */
+export const formatAxisCount = (count: number) => compact(count);

@@ -5,7 +5,11 @@ import { Notice } from "./states";
 
 const FieldErrors = createContext<Record<string, unknown>>({});
 
-const sentences = (error: unknown) => [error].flat().filter((part) => typeof part === "string").join(" ");
+const sentences = (error: unknown) =>
+  [error]
+    .flat()
+    .filter((part) => typeof part === "string")
+    .join(" ");
 
 type FormProps = {
   /** What `useAction` returned: its errors appear on the fields that they name. */
@@ -20,7 +24,8 @@ type FormProps = {
 export function Form({ action, onSubmit, submit, danger, onCancel, children }: FormProps) {
   const [form, setForm] = useState<HTMLFormElement | null>(null);
   const fields = action.error instanceof ApiError ? action.error.fields : {};
-  const isShown = (name: string) => sentences(fields[name]) && form?.querySelector(`.field [name="${CSS.escape(name)}"]`);
+  const isShown = (name: string) =>
+    sentences(fields[name]) && form?.querySelector(`.field [name="${CSS.escape(name)}"]`);
   const shownOnFields = Object.keys(fields).length > 0 && Object.keys(fields).every(isShown);
 
   function send(event: FormEvent<HTMLFormElement>) {

@@ -1,0 +1,1 @@
+export const threadPage = (id: string) => `threads/${encodeURIComponent(id)}`;

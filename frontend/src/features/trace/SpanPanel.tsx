@@ -1,0 +1,133 @@
+import { ArrowLeft } from "lucide-react";
+import { useApi } from "@/api/queries";
+import type { Span, SpanDetail, TraceDetail } from "@/api/types";
+import { Clipped } from "@/features/content/Clipped";
+import { Json } from "@/features/content/Json";
+import { formatCount, formatDuration } from "@/lib/format";
+import { useParam } from "@/lib/url";
+import { Button, CopyButton, Cost, Empty, Facts, Loaded, Notice, Status, Tabs, Time } from "@/ui";
+import { KindIcon } from "./KindIcon";
+import { Scores } from "./Scores";
+import { SpanContent } from "./SpanContent";
+import type { Branch } from "./tree";
+
+/** A span's content changes only when its status does, so the status is all that the query follows. */
+export const useSpan = (traceId: string, span: Span | undefined) =>
+  useApi<SpanDetail>(`traces/${traceId}/spans/${span?.id}`, {}, { enabled: !!span, version: span?.status });
+
+const TABS = { content: "Content", json: "JSON", attributes: "Attributes", scores: "Scores" };
+
+function tokensWith(count: number | null, parts: Record<string, number | null>) {
+  const given = Object.entries(parts).filter(([, part]) => part);
+  return (
+    <>
+      {formatCount(count)}
+      {given.length > 0 && (
+        <span className="muted"> ({given.map(([name, part]) => `${formatCount(part)} ${name}`).join(", ")})</span>
+      )}
+    </>
+  );
+}
+
+export function SpanPanel({
+  trace,
+  branch,
+  onClose,
+}: {
+  trace: TraceDetail;
+  branch: Branch<Span>;
+  onClose: () => void;
+}) {
+  const { span, total } = branch;
+  const query = useSpan(trace.id, span);
+  const [tab, setTab] = useParam<keyof typeof TABS>("tab", "content");
+  const called = span.model_calls > 0;
+
+  return (
+    <section className="span-panel" aria-label="Span">
+      <header className="stack">
+        <div className="row">
+          <Button
+            className="span-back"
+            variant="ghost"
+            small
+            icon={ArrowLeft}
+            label="Back to the spans"
+            onClick={onClose}
+          />
+          <KindIcon kind={span.kind} />
+          <h3 className="truncate">{span.name}</h3>
+          <Status status={span.status} />
+          <span className="grow" />
+          {query.data && <CopyButton text={() => JSON.stringify(query.data, null, 2)} label="Copy this span as JSON" />}
+        </div>
+        <Facts
+          items={[
+            ["Started", <Time key="started" at={span.started_at} pattern="HH:mm:ss.SSS" />],
+            ["Duration", span.duration_ms !== null && formatDuration(span.duration_ms)],
+            ["First token", span.first_token_ms !== null && formatDuration(span.first_token_ms)],
+            ["Model", span.model],
+            ["Node", span.kind !== "node" && span.node],
+            ["Step", span.kind === "node" && span.step],
+            [
+              "Input tokens",
+              called &&
+                tokensWith(span.input_tokens, { cached: span.cache_read_tokens, written: span.cache_write_tokens }),
+            ],
+            ["Output tokens", called && tokensWith(span.output_tokens, { reasoning: span.reasoning_tokens })],
+            ["Tokens", !called && total.tokens > 0 && formatCount(total.tokens)],
+            [
+              "Cost",
+              (called || total.cost > 0) && (
+                <Cost usd={called ? span.cost_usd : +total.cost.toFixed(12)} unpriced={total.unpriced} />
+              ),
+            ],
+          ]}
+        />
+        {span.repeat_of && <Notice>Another span reports this same call, and it is counted there.</Notice>}
+      </header>
+      <Tabs label="Views of the span" value={tab} options={TABS} onChange={setTab}>
+        <div className="span-body stack" tabIndex={0}>
+          {tab === "scores" ? (
+            <Scores trace={trace} spanId={span.id} />
+          ) : (
+            <Loaded query={query}>
+              {(detail) =>
+                tab === "attributes" ? <Attributes span={detail} /> : <Content span={detail} raw={tab === "json"} />
+              }
+            </Loaded>
+          )}
+        </div>
+      </Tabs>
+    </section>
+  );
+}
+
+function Content({ span, raw }: { span: SpanDetail; raw: boolean }) {
+  const failed = span.status === "error";
+  return (
+    <>
+      {span.message && <Notice tone={failed ? "bad" : "warn"}>{span.message}</Notice>}
+      {span.error && span.error !== span.message && (
+        <details className="stack-trace" open={failed}>
+          <summary>Stack trace</summary>
+          <pre>
+            <Clipped text={span.error} limit={6000} />
+          </pre>
+        </details>
+      )}
+      <SpanContent span={span} raw={raw} />
+      {span.input == null && span.output == null && !span.message && (
+        <Empty title="No content">
+          The client sent no input or output for this span, or the project doesn't store content.
+        </Empty>
+      )}
+    </>
+  );
+}
+
+function Attributes({ span }: { span: SpanDetail }) {
+  return (
+    <Json value={{ span_id: span.id, parent_id: span.parent_id, service: span.service, attributes: span.attributes }} />
+  );
+}

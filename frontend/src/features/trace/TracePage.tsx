@@ -1,0 +1,19 @@
+import { useParams } from "@tanstack/react-router";
+import { Loaded, Page, ProjectLink } from "@/ui";
+import { TraceActions } from "./TraceActions";
+import { titleOf, TraceView, useTrace } from "./TraceView";
+
+export function TracePage() {
+  const { id } = useParams({ strict: false }) as { id: string };
+  const query = useTrace(id);
+  return (
+    <Page
+      fill
+      title={query.data ? titleOf(query.data) : "Trace"}
+      parent={<ProjectLink to="traces">Traces</ProjectLink>}
+      actions={query.data && <TraceActions trace={query.data} />}
+    >
+      <Loaded query={query}>{(trace) => <TraceView key={id} trace={trace} />}</Loaded>
+    </Page>
+  );
+}

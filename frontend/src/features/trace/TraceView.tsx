@@ -1,0 +1,62 @@
+import "./trace.css";
+import { useMemo, type ReactNode } from "react";
+import { useApi } from "@/api/queries";
+import type { Trace, TraceDetail } from "@/api/types";
+import { useParam, useUrl } from "@/lib/url";
+import { Tabs } from "@/ui";
+import { Conversation } from "./Conversation";
+import { Scores } from "./Scores";
+import { SpanPanel } from "./SpanPanel";
+import { Timeline } from "./Timeline";
+import { TraceSummary } from "./TraceSummary";
+import { buildTree } from "./tree";
+
+// Each refresh brings every span, so a huge run is refreshed less often.
+const refreshMs = (trace: unknown) => 200 + ((trace as Trace | undefined)?.span_count ?? 0) / 2;
+
+export const useTrace = (id: string) =>
+  useApi<TraceDetail>(`traces/${encodeURIComponent(id)}`, {}, { live: [`trace:${id}`, "scores"], everyMs: refreshMs });
+
+export const titleOf = (trace: Trace) => trace.question || trace.name || trace.agent;
+
+export function TraceView({ trace }: { trace: TraceDetail }) {
+  const [search, change] = useUrl();
+  const [view, setView] = useParam("view", "timeline");
+  const tree = useMemo(() => buildTree(trace.spans), [trace.spans]);
+  const selected = tree.find(({ span }) => span.id === search.span) ?? tree.at(0);
+  const select = (span?: string) => change({ span }, { replace: true });
+
+  const besideSpan = (content: ReactNode) => (
+    <div className="trace-split" data-span-open={!!search.span}>
+      <div className="trace-main">{content}</div>
+      {selected && <SpanPanel key={selected.span.id} trace={trace} branch={selected} onClose={() => select()} />}
+    </div>
+  );
+  const views = {
+    timeline: "Timeline",
+    conversation: "Conversation",
+    scores: `Scores and notes${trace.scores.length ? ` (${trace.scores.length})` : ""}`,
+  };
+
+  return (
+    <div className="trace">
+      <TraceSummary trace={trace} />
+      <Tabs<string>
+        label="Views of the trace"
+        value={view in views ? view : "timeline"}
+        options={views}
+        onChange={setView}
+      >
+        {view === "conversation" ? (
+          <Conversation trace={trace} root={tree.at(0)?.span} />
+        ) : view === "scores" ? (
+          <div className="reading">
+            <Scores trace={trace} />
+          </div>
+        ) : (
+          besideSpan(<Timeline trace={trace} tree={tree} selected={selected} onSelect={select} />)
+        )}
+      </Tabs>
+    </div>
+  );
+}
