@@ -3,6 +3,7 @@
 Nothing is rolled back between tests: each works in an organisation of its own.
 """
 
+import logging
 import os
 import shutil
 import tempfile
@@ -53,6 +54,7 @@ def pytest_configure(config):
         DJANGO_ALLOW_ASYNC_UNSAFE="true",
     )
     django.setup()
+    logging.getLogger("mail.log").setLevel(logging.WARNING)
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from importlib.util import find_spec
 
 from django.core.asgi import get_asgi_application
 
@@ -14,15 +13,10 @@ django_application = get_asgi_application()
 # These import models, so Django has to be set up first.
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
-from wakeline_server.gate import with_body_limit, with_health, with_public_scheme  # noqa: E402
+from ingest.asgi import with_ingest  # noqa: E402
+from wakeline_server.gate import with_health, with_public_scheme  # noqa: E402
 from wakeline_server.urls import socket_patterns  # noqa: E402
 
-http = with_body_limit(django_application)
-if find_spec("ingest.asgi"):
-    from ingest.asgi import with_ingest
-
-    http = with_ingest(http)
-
 application = ProtocolTypeRouter(
-    {"http": with_health(with_public_scheme(http)), "websocket": URLRouter(socket_patterns)}
+    {"http": with_health(with_public_scheme(with_ingest(django_application))), "websocket": URLRouter(socket_patterns)}
 )

@@ -1,5 +1,6 @@
 """What an operator would bring: Postgres 15 with passwords, PgBouncer, Redis on a port, and nginx."""
 
+import grp
 import os
 import re
 import shutil
@@ -112,6 +113,7 @@ def nginx(folder, port, web_port):
     server = server.replace("listen 443", f"listen 127.0.0.1:{port}").replace(":8000", f":{web_port}")
     buffers = "".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
+        f"user nobody {grp.getgrgid(os.getegid()).gr_name};"
         "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}"
         f"http {{ access_log off; {buffers} {server.replace('/etc/ssl/', '')} }}"
     )

@@ -2,7 +2,6 @@ import json
 import logging
 from urllib.parse import quote
 
-import httpx
 import pytest
 from django.db import DataError, IntegrityError, connection
 from hypothesis import given
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 from wakeline_server import logs
 from wakeline_server.errors import SetupError
-from wakeline_server.gate import MAX_BODY_BYTES
 from wakeline_server.settings import addresses
 
 
@@ -82,11 +80,3 @@ def test_the_log_hides_keys_and_the_data_that_postgres_quotes(server, statement)
     line = logs.JsonFormatter().format(record)
     assert raised.type.__name__ in json.loads(line)["error"]
     assert not any(secret in line for secret in ("private", "zebra", key))
-
-
-@pytest.mark.parametrize("chunked", [False, True])
-def test_an_oversized_body_is_refused_before_any_login(server, chunked):
-    body = b" " * (MAX_BODY_BYTES + 1)
-    reply = httpx.post(f"{server.url}/api/auth/browser/v1/auth/login", content=iter([body]) if chunked else body)
-    assert reply.status_code == 413
-    assert "larger than" in reply.json()["detail"]
