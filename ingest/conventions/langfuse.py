@@ -39,6 +39,8 @@ def read(span: OtelSpan, report: Report, content: Content) -> None:
     get = attributes.get
     model = as_label(get("langfuse.observation.model.name"))
     report.kind = report.kind or _KINDS.get(str(get("langfuse.observation.type") or (model and "generation")).lower())
+    if report.kind is None and get("langfuse.observation.type") == "chain":
+        report.kind = "other"
     content.input = content.input or _take(attributes, "input")
     content.output = content.output or _take(attributes, "output")
     report.agent = as_label(get("langfuse.trace.name"))

@@ -12,6 +12,7 @@ from traces.text import fingerprint, label
 THREAD_KEYS = ("thread_id", "threadId", "session_id", "sessionId", "conversation_id", "conversationId")
 USER_KEYS = ("user_id", "userId")
 _AGENT_KEYS = ("agent_name", "agent")
+_GRAPHS = ("langgraph", "langchain_create_agent")
 
 _OWN_KEYS = frozenset(
     {*THREAD_KEYS, *USER_KEYS, "checkpoint_ns", "checkpoint_id", "usage_metadata", "is_langchain_root", "tags"}
@@ -31,6 +32,8 @@ def read_metadata(report: Report, metadata: dict[str, Any]) -> None:
     report.user_id = report.user_id or as_label(first(metadata, *USER_KEYS))
     if report.task is None:
         report.agent = report.agent or as_label(first(metadata, *_AGENT_KEYS, "lc_agent_name"))
+        if report.kind == "other" and metadata.get("ls_integration") in _GRAPHS and "langgraph_node" not in metadata:
+            report.kind = "agent"
     elif report.kind in ("model", "tool"):
         return  # what they add to their node's metadata is the call's parameters
     add_metadata(report, metadata)
