@@ -9,7 +9,6 @@ from django.http import HttpRequest
 
 from ingest import inbox, quota, refusals
 from ingest.intake import intake, with_database
-from ingest.parcels import wrap
 from ingest.protocols.compression import decompress
 from ingest.protocols.errors import Refused
 from ingest.protocols.limits import MAX_BODY_BYTES
@@ -54,9 +53,7 @@ async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, quer
             if queries:
                 close_old_connections()
         delivery.alive = [trace_id for trace_id in delivery.alive if _is_news(grant.project_id, trace_id)]
-        parcel = wrap(delivery)
-        worth_keeping = parcel.arrivals or parcel.scores or parcel.declarations
-        return delivery, inbox.posting(grant.project_id, parcel) if worth_keeping else None
+        return delivery, inbox.prepare(grant.project, delivery)
 
     if queries or len(body) * (25 if encoding else 1) > INLINE_BYTES:
         delivery, posting = await asyncio.get_running_loop().run_in_executor(_translators, translate)

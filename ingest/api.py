@@ -12,7 +12,6 @@ from rest_framework.response import Response
 
 from ingest import inbox
 from ingest.models import Batch, Refusal
-from ingest.parcels import Parcel, Repricing
 from ingest.waking import wake
 from tenants import audit
 from tenants.api import Page, ProjectView, checked
@@ -95,7 +94,7 @@ class Reprice(ProjectView):
         given = checked(RangeQuery, request.data)
         start_us = microseconds(given["from"]) if "from" in given else 0
         end_us = microseconds(given["to"]) if "to" in given else MAX_BIGINT
-        inbox.post(self.project.pk, Parcel(repricing=Repricing(start_us, end_us)))
+        inbox.post_repricing(self.project.pk, start_us, end_us)
         audit.record(
             self.actor, "prices.applied", self.project, "calls", **{k: v.isoformat() for k, v in given.items()}
         )

@@ -10,7 +10,7 @@ from redis import RedisError
 
 from ingest import inbox
 from ingest.models import Batch
-from ingest.parcels import Parcel, Repricing, open_parcel
+from ingest.parcels import Repricing, open_parcel
 from ingest.waking import client
 from ingest.writing import writing
 from insights.graphs import declare
@@ -121,4 +121,4 @@ def _reprice(writer: Writer, job: Repricing) -> None:
     for draft in writer.reopen(trace_ids):
         draft.reprice.append(range(job.start_us, end_us))
     if end_us < job.end_us:
-        inbox.post(writer.project_id, Parcel(repricing=Repricing(end_us, job.end_us)))
+        inbox.post_repricing(writer.project_id, end_us, job.end_us)

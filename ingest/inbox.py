@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from ingest.parcels import Parcel
+from ingest.parcels import Parcel, Repricing, wrap
 from ingest.waking import wake
+from tenants.models import Project
 from traces import sql
 from traces.packing import pack
+from traces.records import Delivery
 
 
 class Posting(NamedTuple):
@@ -17,8 +19,11 @@ class Posting(NamedTuple):
     body: bytes
 
 
-def posting(project_id: int, parcel: Parcel) -> Posting:
-    return Posting(project_id, parcel.reports, pack(parcel))
+def prepare(project: Project, delivery: Delivery) -> Posting | None:
+    """The one way from what a client sent to what is stored. None if there is nothing to store."""
+    parcel = wrap(delivery)
+    worth_keeping = parcel.arrivals or parcel.scores or parcel.declarations
+    return Posting(project.pk, parcel.reports, pack(parcel)) if worth_keeping else None
 
 
 def insert(postings: Sequence[Posting]) -> None:
@@ -30,10 +35,14 @@ def insert(postings: Sequence[Posting]) -> None:
     )
 
 
-def post(project_id: int, parcel: Parcel) -> None:
+def post(posting: Posting) -> None:
     """From inside `tenant()`."""
-    insert([posting(project_id, parcel)])
-    transaction.on_commit(lambda: wake("digest", [project_id]))
+    insert([posting])
+    transaction.on_commit(lambda: wake("digest", [posting.project_id]))
+
+
+def post_repricing(project_id: int, start_us: int, end_us: int) -> None:
+    post(Posting(project_id, 0, pack(Parcel(repricing=Repricing(start_us, end_us)))))
 
 
 def backlog_bytes(project_id: int) -> int:

@@ -2,7 +2,8 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -10,7 +11,7 @@ from msgspec.structs import astuple
 
 from traces import sql
 from traces.models import Chunk
-from traces.packing import pack, span_key, span_keys, unpack
+from traces.packing import KEY_BYTES, pack, span_key, span_keys, unpack
 from traces.records import Content
 
 # Unpacked. A larger chunk shares more history between spans, but opening one span unpacks all of it: 4 MB takes 3 ms.
@@ -65,57 +66,69 @@ def save(project_id: int, chunks: Iterable[tuple[int, int, Packed]]) -> None:
     sql.insert(Chunk, project_id, rows, "ON CONFLICT DO NOTHING")
 
 
-def join(entries: Iterable[Entry]) -> dict[str, Content]:
-    """Each span's content. An end's value wins over a start's, then the longer, then the greater."""
+def _grouped(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     by_span: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         by_span[entry.span_id].append(entry)
-    return {span_id: copies[0].content if len(copies) == 1 else _best(copies) for span_id, copies in by_span.items()}
+    return by_span
 
 
 def _best(copies: list[Entry]) -> Content:
-    fields = zip(*(astuple(copy.content) for copy in copies), strict=True)
-    return Content(*(_best_value(zip(copies, values, strict=True)) for values in fields))
+    """One span's content. An end's value wins over a start's, then the longer, then the greater."""
+    if len(copies) == 1:
+        return copies[0].content
+    offers = zip(*([(copy.final, value) for value in astuple(copy.content)] for copy in copies), strict=True)
+    ranked = ([(final, len(value), value) for final, value in field if value] for field in offers)
+    return Content(*(max(field)[2] if field else None for field in ranked))
 
 
-def _best_value(offers: Iterable[tuple[Entry, bytes | None]]) -> bytes | None:
-    ranked = [(copy.final, len(value), value) for copy, value in offers if value]
-    return max(ranked)[2] if ranked else None
-
-
-def condense(entries: Iterable[Entry]) -> list[Entry]:
-    """At most one start and one end for each span, neighbours together, without values that an end has replaced."""
-    ordered = list(entries)
-    ends = join(entry for entry in ordered if entry.final)
-    starts = join(entry for entry in ordered if not entry.final)
-    kept = []
-    for span_id in dict.fromkeys(entry.span_id for entry in ordered):
-        start, end = starts.get(span_id), ends.get(span_id)
-        if start and end:
-            start = Content(*(None if new else old for old, new in zip(astuple(start), astuple(end), strict=True)))
-        kept += [Entry(span_id, final, content) for final, content in ((False, start), (True, end)) if content]
-    return kept
+def _condense(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """At most one start and one end for each span, side by side, without the values that an end has replaced."""
+    for span_id, copies in _grouped(entries).items():
+        if len(copies) == 1:
+            yield copies[0]
+            continue
+        start, end = (_best([copy for copy in copies if copy.final == final]) for final in (False, True))
+        kept = (None if new else old for old, new in zip(astuple(start), astuple(end), strict=True))
+        yield from (Entry(span_id, False, Content(*kept)), Entry(span_id, True, end))
 
 
 def read_span(project_id: int, trace_number: int, span_id: str) -> Content:
-    bodies = sql.run(
-        "SELECT body FROM traces_chunk WHERE project_id = %s AND trace_number = %s AND position(%s IN keys) > 0",
+    chunks = sql.run(
+        "SELECT keys, body FROM traces_chunk WHERE project_id = %s AND trace_number = %s AND position(%s IN keys) > 0",
         [project_id, trace_number, span_key(span_id)],
     )
-    entries = (entry for (body,) in bodies for entry in unpack_chunk(body) if entry.span_id == span_id)
-    return join(entries).get(span_id, Content())
+    return Contents(chunks).of(span_id)
 
 
-def read_bodies(project_id: int, trace_numbers: Iterable[int]) -> dict[int, list[bytes]]:
-    """The traces' chunks, still packed: unpacked they can be a hundred times larger."""
-    bodies = defaultdict(list)
-    for number, body in sql.run(
-        "SELECT trace_number, body FROM traces_chunk WHERE project_id = %s AND trace_number = ANY(%s::bigint[]) "
-        "ORDER BY trace_number, version",
+class Contents:
+    """A trace's chunks, unpacked a few at a time: unpacked, they can be a hundred times larger."""
+
+    def __init__(self, chunks: Sequence[tuple[bytes, bytes]]) -> None:
+        self._holders: dict[bytes, dict[bytes, None]] = defaultdict(dict)
+        for keys, body in chunks:
+            for start in range(0, len(keys), KEY_BYTES):
+                self._holders[keys[start : start + KEY_BYTES]][body] = None
+        self._unpacked = lru_cache(maxsize=4)(_by_span)
+
+    def of(self, span_id: str) -> Content:
+        holders = self._holders.get(span_key(span_id), ())
+        return _best([entry for body in holders for entry in self._unpacked(body).get(span_id, ())])
+
+
+def _by_span(body: bytes) -> dict[str, list[Entry]]:
+    return _grouped(unpack_chunk(body))
+
+
+def read_traces(project_id: int, trace_numbers: Sequence[int]) -> Iterator[Contents]:
+    """In the order given. The one query runs at once, so the result can be used after the transaction."""
+    chunks = defaultdict(list)
+    for number, keys, body in sql.run(
+        "SELECT trace_number, keys, body FROM traces_chunk WHERE project_id = %s AND trace_number = ANY(%s::bigint[])",
         [project_id, sql.array(trace_numbers)],
     ):
-        bodies[number].append(body)
-    return bodies
+        chunks[number].append((keys, body))
+    return (Contents(chunks.pop(number, [])) for number in trace_numbers)
 
 
 def repack(project_id: int, versions: dict[int, int], ended: set[int]) -> None:
@@ -156,4 +169,4 @@ def _rewrite(project_id: int, chunks: list[tuple[int, int]]) -> None:
     for number, version, body in sorted(removed):
         entries[number] += unpack_chunk(body)
         newest[number] = version
-    save(project_id, ((n, newest[n], chunk) for n in entries for chunk in pack_chunks(condense(entries[n]))))
+    save(project_id, ((n, newest[n], chunk) for n in entries for chunk in pack_chunks(_condense(entries[n]))))

@@ -9,6 +9,7 @@ import msgspec
 import zstandard
 
 FORMAT = 1
+KEY_BYTES = 4
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ def unpack(packed: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T:
 
 
 def span_key(span_id: str) -> bytes:
-    return zlib.crc32(span_id.encode()).to_bytes(4)
+    return zlib.crc32(span_id.encode()).to_bytes(KEY_BYTES)
 
 
 def span_keys(span_ids: Iterable[str]) -> bytes:

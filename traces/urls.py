@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from traces.api import people, prices, scores, stats, suggestions, traces
+from traces.api import export, people, prices, scores, stats, suggestions, traces
 from traces.live import Feed
 
 project_patterns = [
@@ -8,6 +8,9 @@ project_patterns = [
     path("traces/<trace_id>", traces.TraceDetail.as_view()),
     path("traces/<trace_id>/search", traces.TraceSearch.as_view()),
     path("traces/<trace_id>/spans/<span_id>", traces.SpanDetail.as_view()),
+    path("traces/<trace_id>/export", export.TraceExport.as_view()),
+    path("export/traces", export.ListExport.as_view(kind="traces")),
+    path("export/spans", export.ListExport.as_view(kind="spans")),
     path("filters", suggestions.Suggestions.as_view()),
     path("stats", stats.StatsView.as_view()),
     path("extent", stats.ExtentView.as_view()),

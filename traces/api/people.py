@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from tenants.api import Page, ProjectView, checked
 from traces import sql, users
 from traces.api import paging
-from traces.api.queries import PageQuery, RangeQuery, text_field
+from traces.api.queries import PageQuery, RangeQuery, sort_field, text_field
 from traces.api.shapes import TraceOut, UsageOut, cost_of, trace_out, usage_of
 from traces.models import STATUSES, Thread, Trace, thread_status
 from traces.text import label
@@ -58,7 +58,7 @@ def _threads_out(project_id: int, threads: list[Thread]) -> list[ThreadOut]:
 class ThreadQuery(RangeQuery, PageQuery):
     status = serializers.ChoiceField(["running", "waiting", "completed", "failed"], required=False)
     user_id = text_field()
-    sort = serializers.ChoiceField([sign + name for name in _SORTS for sign in ("-", "")], default="-last_at")
+    sort = sort_field(_SORTS, "-last_at")
 
 
 class ThreadList(ProjectView):
@@ -102,7 +102,7 @@ class EndUser(UsageOut):
 
 
 class UserQuery(RangeQuery, PageQuery):
-    sort = serializers.ChoiceField([sign + name for name in users.SORTS for sign in ("-", "")], default="-cost_usd")
+    sort = sort_field(users.SORTS, "-cost_usd")
 
 
 class UserList(ProjectView):

@@ -1,6 +1,7 @@
 """Query strings that several routes share."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,6 +14,14 @@ from traces.filters import Term
 from traces.models import Trace
 
 MAX_PAGE = 500
+SORTS = {
+    "started_at": "started_at",
+    "cost_usd": "cost",
+    "tokens": "tokens",
+    "duration_ms": "duration_us",
+    "steps": "steps",
+}
+SORTS |= {name: name for name in ("input_tokens", "output_tokens", "span_count", "model_calls")}
 
 
 class TimeField(serializers.DateTimeField):
@@ -46,6 +55,10 @@ def text_field(**options: Any) -> serializers.CharField:
     return serializers.CharField(required=False, max_length=filters.MAX_LENGTH, trim_whitespace=False, **options)
 
 
+def sort_field(names: Iterable[str], default: str) -> serializers.ChoiceField:
+    return serializers.ChoiceField([sign + name for name in names for sign in ("-", "")], default=default)
+
+
 class RangeQuery(serializers.Serializer):
     def get_fields(self) -> dict[str, Any]:
         # `from` can't be the name of an attribute.
@@ -75,6 +88,10 @@ class TraceFilterQuery(RangeQuery):
     ids = serializers.RegexField(
         r"^[0-9a-fA-F]{32}(,[0-9a-fA-F]{32}){0,499}\Z", required=False, help_text="With commas."
     )
+
+
+class SortedTraceQuery(TraceFilterQuery):
+    sort = sort_field(SORTS, "-started_at")
 
 
 _KEYS = {"status": "status", "agent": "agent", "thread_id": "thread", "user_id": "user", "model": "model", "tag": "tag"}

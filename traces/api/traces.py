@@ -14,20 +14,12 @@ from rest_framework.response import Response
 from tenants.api import Page, ProjectView, checked
 from traces import content, pages, shape, values
 from traces.api import paging
-from traces.api.queries import PageQuery, TraceFilterQuery, matching_traces
+from traces.api.queries import SORTS, PageQuery, SortedTraceQuery, matching_traces
 from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
 from traces.messages import Message, read_messages
 from traces.models import Score, Trace
 from traces.runs import Run, load_runs
 
-SORTS = {
-    "started_at": "started_at",
-    "cost_usd": "cost",
-    "tokens": "tokens",
-    "duration_ms": "duration_us",
-    "steps": "steps",
-}
-SORTS |= {name: name for name in ("input_tokens", "output_tokens", "span_count", "model_calls")}
 # A trace's detail shows this many; `GET scores` pages through all.
 MAX_SCORES_SHOWN = 1000
 
@@ -44,8 +36,8 @@ def access_run(project_id: int, trace_id: str) -> Run:
     return load_runs(project_id, [access_trace(project_id, trace_id)])[0]
 
 
-class TraceListQuery(TraceFilterQuery, PageQuery):
-    sort = serializers.ChoiceField([sign + name for name in SORTS for sign in ("-", "")], default="-started_at")
+class TraceListQuery(SortedTraceQuery, PageQuery):
+    pass
 
 
 class TraceList(ProjectView):
@@ -136,13 +128,11 @@ class TraceSearch(ProjectView):
         """The ids of the spans whose name or content holds the text, in start order. Case is ignored."""
         text = checked(WithinQuery, request.query_params)["q"].casefold()
         run = access_run(self.project.pk, trace_id)
-        hits = {span.report.span_id for span in run.spans if text in (span.report.name or "").casefold()}
-        spellings = {text, text.replace("\\", "\\\\").replace('"', '\\"')}
-        for body in content.read_bodies(self.project.pk, [run.trace.id])[run.trace.id]:
-            for entry in content.unpack_chunk(body):
-                held = values.unescape(
-                    b" ".join(filter(None, astuple(entry.content))).decode(errors="replace")
-                ).casefold()
-                if any(spelling in held for spelling in spellings):
-                    hits.add(entry.span_id)
-        return Response(Hits([span_id for span_id in run.by_id if span_id in hits]))
+        [contents] = content.read_traces(self.project.pk, [run.trace.id])
+        in_json = text.replace("\\", "\\\\").replace('"', '\\"')
+        hits = []
+        for span_id, span in run.by_id.items():
+            shown = b" ".join(filter(None, map(values.as_json, astuple(contents.of(span_id)))))
+            if text in (span.report.name or "").casefold() or in_json in shown.decode().casefold():
+                hits.append(span_id)
+        return Response(Hits(hits))
