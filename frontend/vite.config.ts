@@ -27,6 +27,8 @@ export default defineConfig({
     // The first versions with light-dark(), which the design tokens use.
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
     reportCompressedSize: false,
+    // ELK, which lays graphs out, is one file of 1.4 MB. It loads only when a graph is drawn.
+    chunkSizeWarningLimit: 1700,
   },
   server: { proxy: { "/api": proxy, "/ws": proxy } },
 });

@@ -1,15 +1,17 @@
 import "./trace.css";
-import { useMemo, type ReactNode } from "react";
+import { lazy, Suspense, useMemo } from "react";
 import { useApi } from "@/api/queries";
 import type { Trace, TraceDetail } from "@/api/types";
 import { useParam, useUrl } from "@/lib/url";
-import { Tabs } from "@/ui";
+import { Loading, Tabs } from "@/ui";
 import { Conversation } from "./Conversation";
 import { Scores } from "./Scores";
 import { SpanPanel } from "./SpanPanel";
 import { Timeline } from "./Timeline";
 import { TraceSummary } from "./TraceSummary";
 import { buildTree } from "./tree";
+
+const RunGraph = lazy(async () => ({ default: (await import("@/features/graph/RunGraph")).RunGraph }));
 
 // Each refresh brings every span, so a huge run is refreshed less often.
 const refreshMs = (trace: unknown) => 200 + ((trace as Trace | undefined)?.span_count ?? 0) / 2;
@@ -26,14 +28,9 @@ export function TraceView({ trace }: { trace: TraceDetail }) {
   const selected = tree.find(({ span }) => span.id === search.span) ?? tree.at(0);
   const select = (span?: string) => change({ span }, { replace: true });
 
-  const besideSpan = (content: ReactNode) => (
-    <div className="trace-split" data-span-open={!!search.span}>
-      <div className="trace-main">{content}</div>
-      {selected && <SpanPanel key={selected.span.id} trace={trace} branch={selected} onClose={() => select()} />}
-    </div>
-  );
   const views = {
     timeline: "Timeline",
+    graph: "Graph",
     conversation: "Conversation",
     scores: `Scores and notes${trace.scores.length ? ` (${trace.scores.length})` : ""}`,
   };
@@ -53,8 +50,21 @@ export function TraceView({ trace }: { trace: TraceDetail }) {
           <div className="reading">
             <Scores trace={trace} />
           </div>
+        ) : view === "graph" ? (
+          <Suspense fallback={<Loading />}>
+            <RunGraph
+              traceId={trace.id}
+              selectedSpanId={search.span}
+              onSelectSpan={(span) => change({ span, view: undefined })}
+            />
+          </Suspense>
         ) : (
-          besideSpan(<Timeline trace={trace} tree={tree} selected={selected} onSelect={select} />)
+          <div className="trace-split" data-span-open={!!search.span}>
+            <div className="trace-main">
+              <Timeline trace={trace} tree={tree} selected={selected} onSelect={select} />
+            </div>
+            {selected && <SpanPanel key={selected.span.id} trace={trace} branch={selected} onClose={() => select()} />}
+          </div>
         )}
       </Tabs>
     </div>
