@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import ParseError
@@ -15,6 +16,11 @@ from traces.prices import PriceBook
 class ForecastView(ProjectView):
     needs = {"POST": "read"}
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # Before the CSRF check, which would hand the stream to the JSON parser.
+        self.body = request.body
+        super().initial(request, *args, **kwargs)
+
     @extend_schema(request=Question, responses=Forecast)
     def post(self, request: Request) -> Response:
         """Simulates an agent, described or learnt from its traces. The body may be JSON or YAML."""
@@ -25,7 +31,7 @@ class ForecastView(ProjectView):
         from insights.forecast.sources import find_tariff, load_history
 
         try:
-            question = read_question(request.body.decode())
+            question = read_question(self.body.decode())
             agent = (
                 DescribedAgent(question.graph)
                 if isinstance(question.graph, Description)

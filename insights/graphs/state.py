@@ -70,7 +70,7 @@ def _state_after(run: Run, span: Span, following: list[Span]) -> Json | None:
 
 
 def step_changes(before: Json | None, update: Json | None, after: Json | None) -> Iterator[StateChange]:
-    """Only keys that this node wrote: a parallel node's writes are its own, and a node may be shown part of the state."""
+    """Only keys that this node wrote: a parallel node's writes are its own, and a node may see only some keys."""
     old, new = _members(before, dict), _members(after, dict) or {}
     written = _written(update, old or {})
     if written is None:

@@ -1,4 +1,4 @@
-"""Node names and the edges known of an agent. A subgraph's nodes are "outer/inner", and it has its own start and end."""
+"""An agent's node names and edges. A subgraph's nodes are "outer/inner", with a start and an end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator

@@ -84,9 +84,10 @@ function Node({ node, box, open, onToggle, onSelect }: NodeProps) {
     );
   return (
     <div
-      className={`graph-node tone-${node.tone ?? "neutral"} ${open ? "open" : open === false ? "closed" : ""}`}
+      className={`graph-node ${open ? "open" : open === false ? "closed" : ""}`}
       style={{ ...box, "--heat": node.heat ?? 0 } as CSSProperties}
       data-node={node.name}
+      data-tone={node.tone}
       data-unused={node.unused || undefined}
       data-running={node.running || undefined}
       data-marked={node.marked || undefined}
@@ -125,11 +126,11 @@ function Edges({ edges, lines, onSelect }: EdgesProps) {
   return (
     <>
       <svg className="graph-edges" aria-hidden>
-        {placed.map(({ edge, key, points }) => {
+        {placed.map(({ edge, key, points, loopsBack }) => {
           const thickness = 1.25 + 3.25 * (edge.weight ?? 0);
           const { line, head } = arrow(points, thickness);
           return (
-            <g key={key} className={`tone-${edge.tone}`} data-edge={linkName(edge)} {...state(edge)}>
+            <g key={key} className={loopsBack ? "loop" : undefined} data-edge={linkName(edge)} {...state(edge)}>
               <path className="line" d={line} strokeWidth={thickness} />
               <path className="head" d={head} />
               {onSelect && <path className="reach" d={line} onClick={() => onSelect(edge)} />}
@@ -139,10 +140,11 @@ function Edges({ edges, lines, onSelect }: EdgesProps) {
       </svg>
       {placed.map(
         ({ edge, key, label }) =>
+          label &&
           edge.label && (
             <button
               key={key}
-              className={`graph-label tone-${edge.tone}`}
+              className="graph-label"
               style={{ left: label.x, top: label.y }}
               title={linkName(edge)}
               aria-label={`${linkName(edge)}: ${edge.label}`}

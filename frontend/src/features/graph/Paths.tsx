@@ -1,6 +1,6 @@
 import type { Schema } from "@/api/client";
 import { formatPercent, plural } from "@/lib/format";
-import { Card, Empty, Meter } from "@/ui";
+import { Badge, Card, Empty, Meter } from "@/ui";
 import { foldRepeats } from "./drawing";
 import { pathPick, type Pick } from "./picks";
 import type { Marks } from "./summedDrawing";
@@ -20,14 +20,16 @@ export function Paths({ graph, onPick, onHover }: Props) {
             onPointerEnter={() => onHover(pathPick(path).marks)}
             onPointerLeave={() => onHover()}
           >
-            <Steps steps={path.steps} />
+            <span className="row spread">
+              <Steps steps={path.steps} />
+              {path.errors > 0 && <Badge tone="bad">{plural(path.errors, "error")}</Badge>}
+            </span>
             <span className="row small">
               <strong className="figure graph-share">{formatPercent(path.share)}</strong>
               <span className="grow">
                 <Meter share={path.share} />
               </span>
               <span className="muted figure graph-count">
-                {path.errors > 0 && <span className="bad">{plural(path.errors, "error")} · </span>}
                 {plural(path.count, "run")}
               </span>
             </span>

@@ -1,5 +1,5 @@
 import { Tag } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import type { Schema } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { Histogram } from "@/charts/Histogram";
@@ -34,18 +34,19 @@ function Sums({ graph, params }: { graph: Graph; params: GraphParams }) {
   const [filter, setFilter] = useParam("pick");
   const [hovered, setHovered] = useState<Marks>();
   const [labelling, setLabelling] = useState(false);
+  const main = useRef<HTMLDivElement>(null);
   const picked = picks(graph).find((known) => known.filter === filter);
   const measure = Object.hasOwn(MEASURES, colour) ? MEASURES[colour] : MEASURES.cost;
 
   function pick(chosen?: Pick) {
     setHovered(undefined);
     setFilter(chosen?.filter === filter ? undefined : chosen?.filter);
-    scrollTo({ top: 0 });
+    main.current?.scrollIntoView({ block: "nearest" });
   }
 
   return (
     <>
-      <div className="graph-main">
+      <div ref={main} className="graph-main">
         <Card
           flush
           title={graph.agent}
@@ -71,11 +72,8 @@ function Sums({ graph, params }: { graph: Graph; params: GraphParams }) {
         {picked ? (
           <Picked graph={graph} pick={picked} params={params} onClose={() => pick()} />
         ) : (
-          <Paths graph={graph} onPick={pick} onHover={setHovered} />
-        )}
-      </div>
-      <div className="columns">
-        <Card title="How runs end" flush>
+          <div className="stack"><Paths graph={graph} onPick={pick} onHover={setHovered} />
+        <Card title="How runs end" flush><div className="graph-side">
           <Table
             label="How runs end"
             columns={endingColumns(pick)}
@@ -83,7 +81,11 @@ function Sums({ graph, params }: { graph: Graph; params: GraphParams }) {
             rowKey={(ending) => endingPick(ending).filter}
             empty={<Empty title="No run has ended" />}
           />
-        </Card>
+        </div></Card>
+</div>
+        )}
+      </div>
+      <div className="columns">
         <Distribution title="Steps per run" of={graph.steps} />
         <Distribution title="Tokens per run" of={graph.tokens} />
       </div>

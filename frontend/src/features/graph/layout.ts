@@ -1,5 +1,5 @@
 import type { ElkNode, ElkPoint } from "elkjs/lib/elk-api";
-import { groupBy, linkKey, shortName, terminal, type Drawing, type DrawnNode } from "./drawing";
+import { groupBy, linkKey, shortName, terminal, type Drawing, type DrawnNode, type Link } from "./drawing";
 
 export type Direction = "DOWN" | "RIGHT";
 export type Box = { left: number; top: number; width: number; height: number };
@@ -7,13 +7,14 @@ export type Layout = {
   width: number;
   height: number;
   boxes: Map<string, Box>;
-  lines: Map<string, { points: ElkPoint[]; label: ElkPoint }>;
+  lines: Map<string, { points: ElkPoint[]; label?: ElkPoint; loopsBack: boolean }>;
 };
 
 // Sizes depend on names alone, so the drawing holds still while its numbers change.
 const LABEL = { width: 44, height: 18 };
 const LETTER_WIDTH = 7.4;
 const CORNER = 14;
+const LARGEST_JOG = 13;
 
 function size(node: DrawnNode) {
   if (terminal(node.name)) return { width: 58, height: 22 };
@@ -31,7 +32,7 @@ const options = (direction: Direction, top: number) => ({
   "elk.spacing.nodeNode": "26",
   "elk.spacing.nodeSelfLoop": "26",
   "elk.spacing.edgeNode": "18",
-  "elk.spacing.edgeEdge": "14",
+  "elk.spacing.edgeEdge": "10",
   "elk.spacing.edgeLabel": "0",
   "elk.layered.spacing.nodeNodeBetweenLayers": "14",
   "elk.layered.spacing.edgeNodeBetweenLayers": "14",
@@ -49,6 +50,11 @@ export function plan({ nodes, edges }: Drawing, direction: Direction): ElkNode {
   const parents = new Map(nodes.map((node) => [node.name, node.parent]));
   const inner = groupBy(edges, (edge) => parents.get(edge.source));
 
+  const exits = groupBy(edges, (edge) => edge.source);
+  // The only way out of a start, or a node's only way to the end, has nothing to say that the node doesn't.
+  const labelSize = ({ source, target }: Link) =>
+    exits.get(source)!.length === 1 && (terminal(source) || terminal(target)) ? { width: 0, height: 0 } : LABEL;
+
   const contents = (parent: string | null) => ({
     children: byId(members.get(parent)?.map(describe) ?? []),
     edges: byId(
@@ -56,7 +62,7 @@ export function plan({ nodes, edges }: Drawing, direction: Direction): ElkNode {
         id: linkKey(edge),
         sources: [`:${edge.source}`],
         targets: [`:${edge.target}`],
-        labels: [{ text: "-", ...LABEL, layoutOptions: { "elk.edgeLabels.inline": "true" } }],
+        labels: [{ text: "-", ...labelSize(edge), layoutOptions: { "elk.edgeLabels.inline": "true" } }],
       })),
     ),
   });
@@ -78,12 +84,15 @@ export async function lay(graph: ElkNode): Promise<Layout> {
   const { default: ELK } = await import("elkjs/lib/elk.bundled.js");
   const root = await new ELK().layout(structuredClone(graph));
   const layout: Layout = { width: root.width ?? 0, height: root.height ?? 0, boxes: new Map(), lines: new Map() };
+  const along = graph.layoutOptions!["elk.direction"] === "DOWN" ? "y" : "x";
 
   function collect({ children = [], edges = [] }: ElkNode) {
-    for (const { id, sections = [], labels = [] } of edges) {
+    for (const { id, sources, targets, sections = [], labels = [] } of edges) {
       const points = sections.flatMap((part) => [part.startPoint, ...(part.bendPoints ?? []), part.endPoint]);
-      const { x = 0, y = 0 } = labels[0];
-      layout.lines.set(id, { points, label: { x: x + LABEL.width / 2, y: y + LABEL.height / 2 } });
+      const { x = 0, y = 0, width } = labels[0];
+      const label = width ? { x: x + width / 2, y: y + LABEL.height / 2 } : undefined;
+      const loopsBack = points.at(-1)![along] <= points[0][along] || sources[0] === targets[0];
+      layout.lines.set(id, { points: straighten(straighten(points).toReversed()).toReversed(), label, loopsBack });
     }
     for (const child of children) {
       const { x = 0, y = 0, width = 0, height = 0 } = child;
@@ -97,6 +106,13 @@ export async function lay(graph: ElkNode): Promise<Layout> {
 }
 
 const distance = (a: ElkPoint, b: ElkPoint) => Math.hypot(b.x - a.x, b.y - a.y);
+
+/** Slides a line's first point along its node, where that saves a small sidestep. */
+function straighten(points: ElkPoint[]): ElkPoint[] {
+  const [first, from, to] = points;
+  if (points.length < 4 || distance(from, to) > LARGEST_JOG) return points;
+  return [{ x: first.x + to.x - from.x, y: first.y + to.y - from.y }, ...points.slice(3)];
+}
 
 function towards(from: ElkPoint, to: ElkPoint, length: number): ElkPoint {
   const share = length / (distance(from, to) || 1);

@@ -1,14 +1,14 @@
 import type { Schema } from "@/api/client";
-import { formatCompact, formatCost, formatDuration, formatPercent, plural } from "@/lib/format";
+import { formatCompact, formatCost, formatCount, formatDuration, formatPercent, plural } from "@/lib/format";
 import type { Tone } from "@/ui";
-import { linkKey, terminal, type Drawing } from "./drawing";
+import { groupBy, linkKey, terminal, type Drawing } from "./drawing";
 
 type Node = Schema<"GraphNode">;
 type Measure = { label: string; tone: Tone; value: (node: Node) => number; note: (node: Node) => string };
 
 function costNote({ model_calls, cost_usd, unpriced_calls }: Node) {
   if (!model_calls) return "no model calls";
-  return cost_usd === null ? "unpriced" : formatCost(cost_usd) + (unpriced_calls ? " + unpriced" : "");
+  return cost_usd === null ? "unpriced" : formatCost(cost_usd) + (unpriced_calls ? "+" : "");
 }
 
 export const MEASURES: Record<string, Measure> = {
@@ -51,20 +51,29 @@ export function summedDrawing(graph: Schema<"AgentGraph">, measure: Measure, cou
     badge: node.visits && measure !== MEASURES.visits ? `×${formatCompact(node.visits)}` : undefined,
     note: node.visits ? measure.note(node) : "never ran",
     tone: measure.tone,
-    heat: measure.value(node) / hottest,
+    heat: Math.sqrt(measure.value(node) / hottest),
     unused: !node.visits,
     marked: marks?.nodes.includes(node.name),
   }));
-  const edges = graph.edges.map((edge) => {
-    const obvious = edge.probability === 1 && (terminal(edge.source) || terminal(edge.target));
-    const label = counts ? formatCompact(edge.count) : obvious ? undefined : formatPercent(edge.probability);
-    return {
-      ...edge,
-      label: edge.count ? label : undefined,
-      weight: edge.count / busiest,
-      unused: !edge.count,
-      marked: marks?.edges.includes(linkKey(edge)),
-    };
-  });
+  const share = shareLabels(graph);
+  const edges = graph.edges.map((edge) => ({
+    ...edge,
+    label: !edge.count ? undefined : counts ? formatCompact(edge.count) : share(edge),
+    weight: edge.count / busiest,
+    unused: !edge.count,
+    marked: marks?.edges.includes(linkKey(edge)),
+  }));
   return { nodes, edges };
+}
+
+/** A node that forks takes several edges at once, so they show how often each is taken per visit, not a probability. */
+function shareLabels({ runs, nodes, edges }: Schema<"AgentGraph">) {
+  const visits = new Map(nodes.map((node) => [node.name, node.visits]));
+  const exits = groupBy(edges, (edge) => edge.source);
+  return ({ source, count, probability }: Schema<"GraphEdge">) => {
+    const entered = visits.get(terminal(source) ? source.replace(/\/?[^/]*$/, "") : source) ?? runs;
+    const taken = exits.get(source)!.reduce((sum, edge) => sum + edge.count, 0);
+    if (entered && taken > entered) return `×${formatCount(count / entered)}`;
+    return probability < 1 ? formatPercent(probability) : undefined;
+  };
 }
