@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from ingest.writing import writing
+from insights.findings import examine
 from tenants.db import tenant
 from traces import content, search, sql
 from traces.models import FollowUp, Trace
@@ -66,6 +67,7 @@ def _follow(project_id: int, traces: list[Trace]) -> None:
     search.index(project_id, runs)
     ended = {trace.id for trace in traces if trace.status != "running"}
     content.repack(project_id, {trace.id: trace.version for trace in traces}, ended)
+    examine(project_id, [run for run in runs if not run.trace.hidden])
     # A trace that changed meanwhile keeps its row. Rows that a digest holds are skipped: neither may wait.
     seen = [
         {"number": t.id, "version": t.version * t.settled, "delay": follow_up_delay(t).total_seconds()} for t in traces
