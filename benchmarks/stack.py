@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 import psutil
 import psycopg
@@ -59,14 +60,23 @@ class Project:
         self.send("/v1/traces", body, {"content-type": "application/x-protobuf"})
 
     def fetch(self, path: str) -> bytes:
-        return self.client.request("GET", f"/api/v1/projects/{self.name}/{path}", {"x-api-key": self.key})
+        return self.client.request("GET", self._address(path), {"x-api-key": self.key})
+
+    def download(self, path: str) -> int:
+        """Reads a reply without keeping it, and gives its size."""
+        self.client.connection.request("GET", self._address(path), headers={"x-api-key": self.key})
+        reply = self.client.connection.getresponse()
+        return sum(map(len, iter(lambda: reply.read(1 << 20), b"")))
+
+    def _address(self, path: str) -> str:
+        return urljoin(f"/api/v1/projects/{self.name}/", path)
 
     def get(self, path: str) -> Any:
         return json.loads(self.fetch(path))
 
     def post(self, path: str, value: object) -> Any:
         headers = {"content-type": "application/json"}
-        return json.loads(self.send(f"/api/v1/projects/{self.name}/{path}", json.dumps(value).encode(), headers))
+        return json.loads(self.send(self._address(path), json.dumps(value).encode(), headers))
 
     def drain(self) -> None:
         while (pipeline := self.get("pipeline"))["pending"]:
@@ -107,6 +117,10 @@ class Stack:
             dict(self.sql("SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables", database))
         )
 
+    def peak_memory_mb(self, role: str) -> float:
+        status = Path(f"/proc/{self.server.pid(role)}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+
     def cpu_seconds(self) -> Counter[str]:
         used: Counter[str] = Counter()
         for role in json.loads((self.server.data_dir / "processes.json").read_text()):
@@ -118,10 +132,10 @@ class Stack:
 
 
 @contextmanager
-def running(data_dir: Path | None = None) -> Iterator[Stack]:
+def running(data_dir: Path | None = None, **settings: str) -> Iterator[Stack]:
     """In a fresh data directory, unless one is given."""
     with tempfile.TemporaryDirectory(prefix="wakeline-bench-") as scratch:
-        server = Server(data_dir or Path(scratch, "data"))
+        server = Server(data_dir or Path(scratch, "data"), **settings)
         with server.start():
             yield Stack(server.wait_until_healthy())
 

@@ -1,0 +1,111 @@
+"""What each page of the app asks for, on the data that `benchmarks.ingest --data-dir` left."""
+
+import argparse
+import random
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from benchmarks.prose import Prose
+from benchmarks.stack import Project, running, timings_ms
+
+REPEATS = 20
+
+
+def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random], str]]:
+    """Each gives a different request every time, so that little is found in a cache."""
+    extent = project.get("extent")
+    first, last = (datetime.fromisoformat(extent[name]) for name in ("first_at", "last_at"))
+    words = Prose(seed).vocabulary
+
+    def some_time(rng: random.Random) -> str:
+        return quote((first + (last - first) * rng.random()).isoformat())
+
+    def recent(days: float, rng: random.Random) -> str:
+        """Ragged at its start, as "the last 90 days" is."""
+        start = max(last - timedelta(days=days), first) + timedelta(seconds=rng.uniform(1, 3600))
+        return f"from={quote(start.isoformat())}&to={quote(datetime.now(UTC).isoformat())}"
+
+    sample = [
+        project.get(f"traces?limit=1&sort=started_at&from={some_time(random.Random(n))}") for n in range(REPEATS * 2)
+    ]
+    traces = [page["results"][0] for page in sample if page["results"]]
+    spans = [(trace["id"], project.get(f"traces/{trace['id']}")["spans"][-1]["id"]) for trace in traces]
+    deep = ["traces?limit=500&sort=-cost_usd"]
+    while len(deep) < 40 and (following := project.get(deep[-1])["next"]):
+        deep.append("traces?" + urlsplit(following).query)
+    zone = "timezone=America/Los_Angeles"
+    return {
+        "trace list": lambda rng: f"traces?to={some_time(rng)}",
+        "one trace": lambda rng: f"traces/{rng.choice(traces)['id']}",
+        "one span": lambda rng: "traces/{}/spans/{}".format(*rng.choice(spans)),
+        "list by cost, 7 days": lambda rng: f"traces?sort=-cost_usd&{recent(7, rng)}",
+        "list, deep page": lambda rng: rng.choice(deep[len(deep) // 2 :]).replace("limit=500", "limit=50"),
+        "list, errors": lambda rng: f"traces?status=error&to={some_time(rng)}",
+        "list, one user": lambda rng: f"traces?user_id={rng.choice(traces)['user_id']}",
+        "list, rare filter": lambda rng: f"traces?filter=status:error+agent:billing+steps>8&to={some_time(rng)}",
+        "list, model and metadata": lambda rng: (
+            f"traces?filter=model:claude-sonnet-4-5+meta.plan:team&to={some_time(rng)}"
+        ),
+        "search, rare word": lambda rng: f"traces?q={rng.choice(traces)['question'].split()[-1]}",
+        "search, any word": lambda rng: f"traces?q={words[int(len(words) ** rng.random()) - 1]}",
+        "search, two words": lambda rng: f"traces?q={rng.choice(words[100:2000])}+{rng.choice(words[100:2000])}",
+        "chart, 24 hours": lambda rng: f"stats?interval=hour&{zone}&{recent(1, rng)}",
+        "chart, 90 days, UTC": lambda rng: f"stats?interval=day&{recent(90, rng)}",
+        "chart, 90 days, Los Angeles": lambda rng: f"stats?interval=day&{zone}&{recent(90, rng)}",
+        "chart by model, 90 days": lambda rng: f"stats?interval=day&group_by=model&{zone}&{recent(90, rng)}",
+        "breakdown by node, 90 days": lambda rng: f"stats?series=false&group_by=node&{recent(90, rng)}",
+        "users, 90 days": lambda rng: f"users?{recent(90, rng)}",
+        "threads": lambda rng: f"threads?to={some_time(rng)}",
+        "thread status": lambda rng: f"/api/status/{rng.choice(traces)['thread_id']}",
+        "graph, 90 days": lambda rng: f"graph?agent=support&{recent(90, rng)}",
+        "findings": lambda rng: "findings",
+        "suggestions": lambda rng: "filters?prefix=model:",
+        "pipeline": lambda rng: "pipeline",
+    }
+
+
+def measure(project: Project, seed: int, only: str = "") -> None:
+    rng = random.Random(seed)
+    print(f"{'request':32} median    p95 (ms)")
+    for name, path in requests(project, seed).items():
+        if only in name:
+            project.fetch(path(rng))  # the first request of a kind may import a library
+            median, slow = timings_ms([partial(project.fetch, path(rng)) for _ in range(REPEATS)])
+            print(f"{name:32} {median:6.1f} {slow:6.1f}", flush=True)
+
+
+def export_rates(project: Project) -> None:
+    for file_format in ("jsonl", "csv", "parquet"):
+        page = project.get("traces?limit=500")
+        for _ in range(13):
+            page = project.get("traces?" + urlsplit(page["next"]).query) if page["next"] else page
+        since = quote(page["results"][-1]["started_at"])
+        spans = project.get(f"stats?series=false&from={since}")["totals"]["spans"]
+        started = time.perf_counter()
+        size = project.download(f"export/spans?format={file_format}&from={since}")
+        print(
+            f"export, {file_format}: {spans / (time.perf_counter() - started):,.0f} spans a second, {size / 1e6:,.0f} MB"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data-dir", type=Path, required=True)
+    parser.add_argument("--seed", type=int, default=1, help="the one that the data was made with")
+    parser.add_argument("--only", default="", help="the requests whose name holds this")
+    options = parser.parse_args()
+    with running(options.data_dir) as stack:
+        key = stack.server.run("key", "create", "bench/shop", "--scopes", "read").stdout.strip()
+        project = Project(stack.client, "bench/shop", key)
+        measure(project, options.seed, options.only)
+        if options.only in "export":
+            export_rates(project)
+            print(f"web process's peak memory: {stack.peak_memory_mb('web'):,.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
