@@ -1,0 +1,9 @@
+from django.urls import path
+
+from operations import api
+
+project_patterns = [
+    path("data", api.DataView.as_view()),
+    path("data/preview", api.PreviewView.as_view()),
+    path("erasures", api.ErasuresView.as_view()),
+]
