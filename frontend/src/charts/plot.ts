@@ -29,6 +29,8 @@ function lonePoints(plot: uPlot, index: number): number[] {
   return [...values.keys()].filter((at) => values[at] != null && values[at - 1] == null && values[at + 1] == null);
 }
 
+const CHARACTER_PX = 6.5;
+
 type Look = { series: Series[]; kind: Kind; format: (value: number) => string; height: number; zone: string };
 
 export function plotOptions(host: HTMLElement, { series, kind, format, height, zone }: Look): uPlot.Options {
@@ -68,16 +70,16 @@ export function plotOptions(host: HTMLElement, { series, kind, format, height, z
       {
         ...axis,
         size: 24,
-        space: 70,
+        space: 56,
         grid: { show: false },
         values: (_plot, times, _axis, _space, step) => times.map((time) => tick(time, step)),
       },
       {
         ...axis,
-        size: 58,
+        size: (_plot, labels) => 12 + CHARACTER_PX * Math.max(2, ...(labels ?? []).map((label) => label.length)),
         space: 32,
         grid: { stroke: resolved(host, "var(--line)"), width: 1 },
-        values: (_plot, values) => values.map((value) => format(value)),
+        values: (_plot, values) => values.map((value) => (value ? format(value) : "0")),
       },
     ],
     series: [{}, ...drawn.reverse()],

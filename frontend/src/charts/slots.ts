@@ -11,8 +11,8 @@ const CALENDAR = {
   month: { start: startOfMonth, add: addMonths },
 };
 
-// A week by the hour: any more, and a bar is thinner than two pixels.
-const MOST_SLOTS = 170;
+// Three months by the day: any more, and a bar in a small chart is a hairline.
+const MOST_SLOTS = 92;
 
 /** The finest interval that fits. */
 export const intervalFor = (lengthMs: number) =>

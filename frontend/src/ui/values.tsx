@@ -5,7 +5,7 @@ import { useZone } from "@/lib/range";
 /** `unpriced` counts the calls that the sum leaves out. */
 export function Cost({ usd, unpriced = 0 }: { usd: string | number | null | undefined; unpriced?: number }) {
   if (usd == null && unpriced) return <span className="warn">unpriced</span>;
-  const missing = unpriced ? `, plus ${plural(unpriced, "call")} with no price` : "";
+  const missing = unpriced ? `, plus ${plural(unpriced, "call")} of unknown cost` : "";
   return (
     <span className="figure" title={usd == null ? "Unknown" : `$${usd}${missing}`}>
       {formatCost(usd)}

@@ -8,7 +8,8 @@ import { Clipped } from "./Clipped";
 const OPEN_LEVELS = 3;
 const OPEN_ENTRIES = 30;
 // More entries than this are drawn on request, so that an embedding or a huge list opens at once.
-const ENTRIES_AT_ONCE = 200;
+const KEYS_AT_ONCE = 200;
+const ITEMS_AT_ONCE = 20;
 
 /** Any JSON value, as a tree that folds. */
 export function Json({ value }: { value: unknown }) {
@@ -19,10 +20,12 @@ export function Json({ value }: { value: unknown }) {
   );
 }
 
-function Entry({ name, value, level }: { name?: string; value: unknown; level: number }) {
+type EntryProps = { name?: string; value: unknown; level: number; folded?: boolean };
+
+function Entry({ name, value, level, folded }: EntryProps) {
   const entries = Array.isArray(value) || isRecord(value) ? Object.entries(value) : [];
-  const [open, setOpen] = useState(level < OPEN_LEVELS && entries.length <= OPEN_ENTRIES);
-  const [shown, setShown] = useState(ENTRIES_AT_ONCE);
+  const [open, setOpen] = useState(!folded && level < OPEN_LEVELS && entries.length <= OPEN_ENTRIES);
+  const [shown, setShown] = useState(Array.isArray(value) ? ITEMS_AT_ONCE : KEYS_AT_ONCE);
   const label = name !== undefined && <span className="muted">{name}: </span>;
 
   if (!entries.length) {
@@ -40,8 +43,14 @@ function Entry({ name, value, level }: { name?: string; value: unknown; level: n
 
   const children = (
     <>
-      {entries.slice(0, shown).map(([key, inner]) => (
-        <Entry key={key} name={key} value={inner} level={level + 1} />
+      {entries.slice(0, shown).map(([key, inner], index) => (
+        <Entry
+          key={key}
+          name={key}
+          value={inner}
+          level={level + 1}
+          folded={entries.length > OPEN_ENTRIES && index > 0}
+        />
       ))}
       {entries.length > shown && (
         <Button small onClick={() => setShown(shown * 4)}>

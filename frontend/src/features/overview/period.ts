@@ -8,12 +8,12 @@ import { useParam, type Params, type Search } from "@/lib/url";
 
 export type Extent = Schema<"Extent">;
 
-/** The shortest range that holds all the data, up to a week, which leaves a week before it to compare with. */
+/** The shortest range that holds all the data, up to two weeks, which leaves as much before it to compare with. */
 export function fittingPreset({ first_at, last_at }: Extent, now: number): string {
   if (!first_at || !last_at) return "1h";
   if (now - Date.parse(last_at) > 5 * DAY) return "all";
-  const lengths = { "15m": 15 * MINUTE, "1h": HOUR, "6h": 6 * HOUR, "24h": DAY };
-  return Object.entries(lengths).find(([, length]) => now - Date.parse(first_at) < length)?.[0] ?? "7d";
+  const lengths = { "15m": 15 * MINUTE, "1h": HOUR, "6h": 6 * HOUR, "24h": DAY, "3d": 2 * DAY, "7d": 6 * DAY };
+  return Object.entries(lengths).find(([, length]) => now - Date.parse(first_at) < length)?.[0] ?? "14d";
 }
 
 /** What the overview covers: its range cut into slots, the range before it, and the chosen agent. */

@@ -5,7 +5,7 @@ import { Clipped } from "@/features/content/Clipped";
 import { Json } from "@/features/content/Json";
 import { formatCount, formatDuration } from "@/lib/format";
 import { useParam } from "@/lib/url";
-import { Button, CopyButton, Cost, Empty, Facts, Loaded, Notice, Status, Tabs, Time } from "@/ui";
+import { Badge, Button, CopyButton, Cost, Empty, Facts, Loaded, Notice, Status, Tabs, Time } from "@/ui";
 import { KindIcon } from "./KindIcon";
 import { Scores } from "./Scores";
 import { SpanContent } from "./SpanContent";
@@ -57,6 +57,7 @@ export function SpanPanel({
           />
           <KindIcon kind={span.kind} />
           <h3 className="truncate">{span.name}</h3>
+          {span.model && <Badge>{span.model}</Badge>}
           <Status status={span.status} />
           <span className="grow" />
           {query.data && <CopyButton text={() => JSON.stringify(query.data, null, 2)} label="Copy this span as JSON" />}
@@ -66,8 +67,7 @@ export function SpanPanel({
             ["Started", <Time key="started" at={span.started_at} pattern="HH:mm:ss.SSS" />],
             ["Duration", span.duration_ms !== null && formatDuration(span.duration_ms)],
             ["First token", span.first_token_ms !== null && formatDuration(span.first_token_ms)],
-            ["Model", span.model],
-            ["Node", span.kind !== "node" && span.node],
+
             ["Step", span.kind === "node" && span.step],
             [
               "Input tokens",

@@ -8,7 +8,7 @@ export function TraceActions({ trace }: { trace: Trace }) {
   return (
     <>
       <span className="row wide-only trace-id">
-        <code className="muted">{trace.id.slice(0, 8)}</code>
+        <code className="muted">…{trace.id.slice(-8)}</code>
         <CopyButton text={trace.id} label="Copy the trace id" />
       </span>
       <Menu trigger={<Button icon={Download} label="Export this trace" />}>

@@ -1,3 +1,4 @@
+import { MessagesSquare } from "lucide-react";
 import { tokensOf, type Span, type TraceDetail } from "@/api/types";
 import { threadPage } from "@/features/threads/address";
 import { Outcome, TraceCost, TraceDuration } from "@/features/traces/columns";
@@ -24,9 +25,16 @@ export function TraceSummary({ trace }: { trace: TraceDetail }) {
   const [, change] = useUrl();
   const dearest = dearestOf(trace.spans);
   const labels = [
+    trace.thread_id && (
+      <ProjectLink key="thread" className="badge tone-accent" to={threadPage(trace.thread_id)}>
+        <MessagesSquare />
+        <span className="truncate">Thread {trace.thread_id}</span>
+      </ProjectLink>
+    ),
+    trace.user_id && <Alike key="user" name="user" value={trace.user_id} badge={`user: ${trace.user_id}`} />,
     ...trace.tags.map((tag) => <Alike key={`tag ${tag}`} name="tag" value={tag} badge={`#${tag}`} />),
     ...Object.entries(trace.metadata).map(([key, value]) => (
-      <Alike key={key} name={`meta.${key}`} value={value} badge={`${key}: ${value}`} />
+      <Alike key={`meta ${key}`} name={`meta.${key}`} value={value} badge={`${key}: ${value}`} />
     )),
   ];
   const withoutPrice = trace.unpriced_calls - trace.calls_without_usage;
@@ -56,11 +64,9 @@ export function TraceSummary({ trace }: { trace: TraceDetail }) {
               </button>
             ),
           ],
-          ["User", trace.user_id && <Alike name="user" value={trace.user_id} />],
-          ["Thread", trace.thread_id && <ProjectLink to={threadPage(trace.thread_id)}>{trace.thread_id}</ProjectLink>],
         ]}
       />
-      {labels.length > 0 && <div className="trace-labels">{labels}</div>}
+      {labels.some(Boolean) && <div className="trace-labels">{labels}</div>}
       {trace.status === "running" && <Outcome trace={trace} />}
       {trace.status !== "ok" && trace.message && (
         <Notice tone={trace.status === "interrupted" ? "warn" : "bad"}>

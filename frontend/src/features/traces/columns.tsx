@@ -8,6 +8,8 @@ export const TraceCost = ({ trace }: { trace: Trace }) => <Cost usd={trace.cost_
 export const TraceDuration = ({ trace }: { trace: Trace }) =>
   trace.status === "running" ? <Elapsed since={trace.started_at} /> : <Duration ms={trace.duration_ms} />;
 
+const MARKDOWN_MARKS = /(?<=^|\s)#{1,6} |\*\*|`/g;
+
 /** Where the run is, or how it ended. */
 export function Outcome({ trace }: { trace: Trace }) {
   if (trace.status === "running") {
@@ -17,7 +19,7 @@ export function Outcome({ trace }: { trace: Trace }) {
   if (trace.status !== "ok" && trace.message) {
     return <span className={`truncate ${trace.status === "interrupted" ? "warn" : "bad"}`}>{trace.message}</span>;
   }
-  return <span className="muted truncate">{trace.answer}</span>;
+  return <span className="muted truncate">{trace.answer?.replace(MARKDOWN_MARKS, "")}</span>;
 }
 
 export function Preview({ trace, to, search }: { trace: Trace; to: string; search?: Search }) {
