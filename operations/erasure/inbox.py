@@ -6,12 +6,12 @@ from contextlib import suppress
 from msgspec import DecodeError
 from zstandard import ZstdError
 
-from ingest.inbox import posting
 from ingest.models import Batch
 from ingest.parcels import Parcel, open_parcel
 from tenants.db import tenant
 from traces import sql
 from traces.models import Tombstone
+from traces.packing import pack
 
 PAGE_BATCHES = 200
 
@@ -49,8 +49,8 @@ def _drop_from(project_id: int, batch_id: int, parcel: Parcel) -> None:
     if parcel == Parcel():
         free.delete()
     else:
-        _, reports, body = posting(project_id, parcel)
-        free.update(body=body, reports=reports, size=len(body))
+        body = pack(parcel)
+        free.update(body=body, reports=parcel.reports, size=len(body))
 
 
 def _pages(project_id: int) -> Iterator[list[int]]:
