@@ -18,9 +18,9 @@ ROUNDS = 3
 CLIENTS = ("none", "langsmith", "wakeline")
 # Each shape's model turns, number of runs, and seconds of rest after a run.
 SHAPES = {
-    "tool loop, 19 spans": (4, 300, 0.0),
-    "long loop, 99 spans": (20, 40, 0.0),
-    "one run at a time, 19 spans": (4, 15, 0.6),
+    "tool loop, 16 spans": (4, 300, 0.0),
+    "long loop, 80 spans": (20, 40, 0.0),
+    "one run at a time, 16 spans": (4, 15, 0.6),
 }
 LANGSMITH_INFO = {
     "version": "0.16.14",

@@ -81,7 +81,7 @@ TOPICS = (
         ),
         "That is covered: the {product} has a two-year warranty against faults in materials and making, and it passes "
         "to whoever owns it.\n\n| Option | Takes | Cost |\n|---|---|---|\n| Repair | about 10 days | free |\n| "
-        "Replacement | 3 days | free |\n| Shop credit | at once | full price back |\n\nSend two photos of the fault and "
+        "Replacement | 3 days | free |\n| Shop credit | at once | full price back |\n\nSend a photo of the fault and "
         "tell me which you'd like, and I'll book the collection.",
     ),
     Topic(

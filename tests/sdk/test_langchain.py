@@ -233,6 +233,18 @@ def test_a_nodes_trace_policy_is_obeyed(recorder):
     assert (node["input"], node["output"]) == ("hidden", "hidden too")
 
 
+def test_tags_and_metadata_of_inner_runs_are_sent_once(recorder):
+    model = ScriptedModel().with_config(tags=["cheap"])
+    graph = StateGraph(State).add_node(
+        "a", lambda state: {"data": [model.invoke("1"), model.invoke("2")]}, metadata={"team": "red"}
+    )
+
+    graph.set_entry_point("a").compile().invoke({}, {"tags": ["beta"]})
+
+    assert [span["tags"] for span in recorder.spans() if "tags" in span] == [["beta"], ["cheap"]]
+    assert [span["metadata"] for span in recorder.spans() if "metadata" in span] == [{"team": "red"}]
+
+
 def test_only_ids_are_taken_from_configurable(recorder):
     build("a").compile().invoke({}, {"configurable": {"user_id": "u1", "password": "hunter2"}})
 

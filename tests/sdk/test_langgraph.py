@@ -117,6 +117,7 @@ def test_send_of_four_items_to_two_nodes(recorder):
 
     sent = ["split>even"] * 2 + ["split>odd"] * 2
     assert edges(recorder.spans()) == ["__start__>split", "even>merge", "odd>merge", *sent]
+    assert len(recorder.spans(attributes={"langgraph_triggers": ["__pregel_push"]})) == 4
     assert len({span["checkpoint_ns"] for span in recorder.spans(kind="node")}) == 6
 
 

@@ -173,7 +173,7 @@ def _runs(client: Client, graph: Any, thread_id: str, line: list[Checkpoint]) ->
         tasks = [task for task in snapshot.tasks if task.name != START]
         previous, names = names, [task.name for task in tasks]
         troubled = [task for task in tasks if task.interrupts or task.error]
-        finished = following if following and following.snapshot.metadata["source"] == "loop" else None
+        finished = following if following and following.snapshot.metadata["source"] in ("loop", "fork") else None
         if run.outcome is outcomes.OK:
             run.output = snapshot.values
             for task in troubled:

@@ -2,9 +2,9 @@
 
 import threading
 from collections import deque
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 # Minutes of a busy process's traffic, while the server is away.
 MAX_CONTENT_BYTES = 32 * 2**20
@@ -19,7 +19,7 @@ CONTENT_DROPPED = Raw(b'"[dropped: the SDK could not send this content]"')
 CONTENT_REPLACEMENTS = dict.fromkeys(CONTENT_FIELDS, CONTENT_DROPPED) | {"attributes": Raw(b"{}")}
 
 
-class Item(NamedTuple):
+class Item(Struct, gc=False):
     section: str  # "events", "scores" or "graphs"
     fields: dict[str, Any]
     content_bytes: int
@@ -84,10 +84,11 @@ def sections(items: list[Item]) -> dict[str, Any]:
     """The lists of a request's body. A span that both starts and ends among `items` becomes one event."""
     body: dict[str, list[dict[str, Any]]] = {}
     events: dict[tuple[str, str], dict[str, Any]] = {}
-    for section, fields, _ in items:
-        if section == "events":
+    for item in items:
+        fields = item.fields
+        if item.section == "events":
             key = fields["trace_id"], fields["span_id"]
             events[key] = events[key] | fields if key in events else fields
         else:
-            body.setdefault(section, []).append(fields)
+            body.setdefault(item.section, []).append(fields)
     return {**body, "events": list(events.values())}

@@ -5,6 +5,7 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import functools
 import math
 import pathlib
 import re
@@ -25,10 +26,11 @@ MAX_DEPTH = 48
 MAX_REPR_CHARS = 2_000
 MAX_CACHED_MESSAGES = 2_000
 
-# By a message's id(): a copy of its fields, to tell whether it has changed, and its JSON.
-MessageCache = dict[int, tuple[dict[str, Any], msgspec.Raw]]
+# By a message's id(): a copy of its fields, to tell whether it has changed, its JSON and the length of that.
+MessageCache = dict[int, tuple[dict[str, Any], msgspec.Raw, int]]
 
 _AS_TEXT = (decimal.Decimal, uuid.UUID, pathlib.PurePath, datetime.timedelta, complex)
+_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _encode = msgspec.json.Encoder().encode
 
@@ -50,7 +52,13 @@ def _without_surrogates(data: Any) -> Any:
 
 def _from(value: Any, package: str, name: str) -> bool:
     """An isinstance() that needs no import of an optional package."""
-    return any(base.__name__ == name and base.__module__.startswith(package) for base in type(value).__mro__)
+    kind: type = type(value)
+    return (package, name) in _ancestry(kind)
+
+
+@functools.lru_cache(maxsize=1024)
+def _ancestry(kind: type) -> set[tuple[str, str]]:
+    return {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
 
 
 class Snapshot:
@@ -75,10 +83,10 @@ class Snapshot:
             return value if value.bit_length() < 4_000 else f"[an integer of {value.bit_length():,} bits]"
         if kind is float:
             return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
+        if (kind is dict or kind is list) and not value:
+            return kind()
         identity = id(value)
         try:
-            if self._messages and (known := self._messages.get(identity)) and self._is_unchanged(value, *known):
-                return known[1]
             if identity in self._inside:
                 return "[circular reference]"
             if len(self._inside) >= MAX_DEPTH:
@@ -101,7 +109,7 @@ class Snapshot:
         return kept if len(kept) == len(text) else f"{kept}[cut: {len(text) - len(kept):,} more characters]"
 
     def _room_for(self, count: int) -> int:
-        allowed = min(count, self._items)
+        allowed = count if count < self._items else self._items
         self._items -= allowed
         return allowed
 
@@ -109,18 +117,35 @@ class Snapshot:
         count = len(items)
         # Half of the room at most, so that the items' own parts and what follows them get some too.
         allowed = self._room_for(count if count < 100 else min(count, self._items // 2))
-        copy = [self.take(item) for item in list(islice(items, allowed))]
+        kept = list(islice(items, allowed))
+        copy = self._known_start(kept) if self._messages and kept and id(kept[0]) in self._messages else []
+        copy += map(self.take, kept[len(copy) :])
         if allowed < count:
             copy.append(f"[cut: {count - allowed:,} more items]")
         return copy
 
+    def _known_start(self, items: list[Any]) -> list[Any]:
+        """The JSON of the first of `items`, as far as they are messages that haven't changed since they were encoded."""
+        start: list[Any] = []
+        known = self._messages or {}
+        try:
+            for item in items:
+                fields, encoded, size = known[id(item)]
+                if size > self._chars or item.__dict__ != fields:
+                    break
+                self._chars -= size
+                start.append(encoded)
+        except Exception:  # a new message, or an artifact such as an array, whose == gives no plain answer
+            pass
+        return start
+
     def _mapping(self, mapping: Mapping[Any, Any]) -> dict[str, Any]:
         count = len(mapping)
         allowed = self._room_for(count)
-        copy = {
-            key if type(key) is str and len(key) < 200 else self._key(key): self.take(item)
-            for key, item in list(islice(mapping.items(), allowed))
-        }
+        copy = {}
+        for key, item in list(islice(mapping.items(), allowed)):
+            name = key if type(key) is str and len(key) < 200 else self._key(key)
+            copy[name] = None if item is None else self.take(item)
         if allowed < count:
             copy["[cut]"] = f"{count - allowed:,} more keys"
         return copy
@@ -133,7 +158,7 @@ class Snapshot:
         return self._mapping({name: getattr(value, name, None) for name in names})
 
     def _object(self, value: Any) -> Any:
-        if type(value) in _message_types or _is_message(value):
+        if _from(value, "langchain_core", "BaseMessage"):
             return self._message(value)
         if isinstance(value, enum.Enum):
             return self.take(value.value)
@@ -180,6 +205,8 @@ class Snapshot:
             return self.take("base64:" + base64.b64encode(data).decode())
 
     def _message(self, message: Any) -> Any:
+        if self._messages and id(message) in self._messages and (known := self._known_start([message])):
+            return known[0]
         fields = self._mapping(vars(message))
         # The provider's metadata is on the model call's span, and would only repeat in every later one.
         shown = {name: item for name, item in fields.items() if item and name != "response_metadata"}
@@ -191,24 +218,5 @@ class Snapshot:
         if len(self._messages) >= MAX_CACHED_MESSAGES:
             self._messages.clear()
         encoded = msgspec.Raw(dumps(shown))
-        self._messages[id(message)] = (fields, encoded)
+        self._messages[id(message)] = (fields, encoded, len(encoded))
         return encoded
-
-    def _is_unchanged(self, value: Any, fields: dict[str, Any], encoded: msgspec.Raw) -> bool:
-        try:
-            if len(encoded) > self._chars or type(value) not in _message_types or vars(value) != fields:
-                return False
-        except Exception:  # an artifact such as an array, whose == gives no plain answer
-            return False
-        self._chars -= len(encoded)
-        return True
-
-
-_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-_message_types: set[type] = set()
-
-
-def _is_message(value: Any) -> bool:
-    if found := _from(value, "langchain_core", "BaseMessage"):
-        _message_types.add(type(value))
-    return found

@@ -67,7 +67,7 @@ def _start(kind: str, serialized: dict[str, Any] | None, value: Any, run: dict[s
                 span.attributes.update(
                     {key: parameters[key] for key in MODEL_PARAMETERS if parameters.get(key) is not None}
                 )
-            span.open(value, run.get("tags"), metadata)
+            span.open(value, run.get("tags") or [], metadata)
 
 
 class WakelineTracer(BaseTracer):
@@ -84,7 +84,7 @@ class WakelineTracer(BaseTracer):
                 if span.kind != "node" and serialized is None and (graph := calling_graph()):
                     span.become_graph(graph, inputs)
                 span.chain = span.chain or span
-                span.open(inputs, run.get("tags"), metadata)
+                span.open(inputs, run.get("tags") or [], metadata)
 
     def on_chat_model_start(self, serialized: dict[str, Any], messages: list[list[Any]], **run: Any) -> Any:
         _start("model", serialized, {"messages": [message for batch in messages for message in batch]}, run)

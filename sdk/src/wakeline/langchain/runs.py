@@ -10,20 +10,21 @@ from uuid import UUID
 from wakeline import outcomes
 from wakeline.errors import Contained, Stopped
 from wakeline.ids import as_hex
-from wakeline.langchain.pregel import START, GraphRun
+from wakeline.langchain.pregel import PUSHED, START, GraphRun
 from wakeline.spans import NOTHING, Meter, Span, marked
 from wakeline.watching import METADATA_KEY, watches
 
 if TYPE_CHECKING:
     from wakeline.client import Client
 
-FRAMEWORK_TAGS = ("seq:step:", "graph:step:", "map:key:", "langsmith:", "branch:", "condition:", "retry:attempt:")
+FRAMEWORK_TAGS = ("seq:step:", "graph:step:", "map:key:", "langsmith:", "branch:", "condition:", "retry:", "nostream")
 FRAMEWORK_KEYS = ("langgraph_", "ls_", "lc_", "checkpoint_", "__", METADATA_KEY)
 RUN_KEYS = {
-    "agent": ("agent", "agent_name"),
-    "thread_id": ("thread_id", "session_id", "conversation_id"),
-    "user_id": ("user_id",),
+    "agent": ("agent_name", "agent", "lc_agent_name"),
+    "thread_id": ("thread_id", "threadId", "session_id", "sessionId", "conversation_id", "conversationId"),
+    "user_id": ("user_id", "userId"),
 }
+ID_KEYS = frozenset(RUN_KEYS["thread_id"] + RUN_KEYS["user_id"])
 
 open_spans: dict[object, ChainSpan] = {}
 
@@ -55,6 +56,7 @@ class ChainSpan(Span):
         parent = ours if ours and (above is None or ours.is_inside(above)) else above
         super().__init__(client, parent, name, kind, run_id.hex if isinstance(run_id, UUID) else as_hex(run_id))
         self.above = above if self.parent else None
+        self.told: set[str] = self.above.told if self.above else set()  # the run's tags and metadata keys so far
         self.graph: GraphRun | None = None
         self.streaming = False
         self.attributes: dict[str, Any] = {}
@@ -76,6 +78,8 @@ class ChainSpan(Span):
         if node != START:
             self.kind = self.fields["kind"] = "node"
             self.place = {"node": node, "step": step, "checkpoint_ns": self.namespace}
+            if PUSHED in metadata.get("langgraph_triggers", ()):  # its input is a Send's payload, and not the state
+                self.attributes["langgraph_triggers"] = [PUSHED]
 
     def become_graph(self, graph: GraphRun, value: Any) -> None:
         self.graph = graph
@@ -85,12 +89,14 @@ class ChainSpan(Span):
             self.fields["resumed"] = True
             self.run.waiting_for = None
 
-    def open(self, value: Any, tags: list[str] | None, metadata: Mapping[str, Any]) -> None:
+    def open(self, value: Any, tags: list[str], metadata: Mapping[str, Any]) -> None:
         said = None
         if not self.place and (self.above is None or self.graph):
-            said = self._said(tags or [], metadata)
+            said = self._said(tags, metadata)
+        elif news := {*tags, *metadata} - self.told:
+            said = self._added(news, tags, metadata)
         if self.watch_key and not (self.above and self.above.watch_key == self.watch_key):
-            self._watch(said)
+            self._watch(None if self.place else said)
         self.start(value, said)
         open_spans[self._key] = self
 
@@ -143,13 +149,23 @@ class ChainSpan(Span):
             name: next((known[key] for key in keys if isinstance(known.get(key), (str, int, UUID))), None)
             for name, keys in RUN_KEYS.items()
         }
+        self.told.update(tags, metadata)
         said["tags"] = [tag for tag in tags if not str(tag).startswith(FRAMEWORK_TAGS)]
         said["metadata"] = {
             key: value
             for key, value in metadata.items()
-            if not str(key).startswith(FRAMEWORK_KEYS) and key not in RUN_KEYS
+            if not str(key).startswith(FRAMEWORK_KEYS) and key not in ID_KEYS
         }
         return said
+
+    def _added(self, news: set[str], tags: list[str], metadata: Mapping[str, Any]) -> dict[str, Any] | None:
+        """What a run inside adds to the tags and metadata that it inherits."""
+        self.told |= news
+        if all(str(name).startswith(FRAMEWORK_TAGS + FRAMEWORK_KEYS) for name in news):
+            return None
+        is_call = self.kind in ("model", "tool")  # whose metadata is its parameters
+        added = {key: value for key, value in metadata.items() if key in news and not is_call}
+        return self._said([tag for tag in tags if tag in news], added) | {"agent": None}
 
     def _watch(self, said: dict[str, Any] | None) -> None:
         watch, run = watches.get(self.watch_key or ""), self.run
