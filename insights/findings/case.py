@@ -8,6 +8,7 @@ from typing import Any
 
 from insights.findings.kinds import Kind
 from insights.findings.norms import Norms
+from traces.messages import Message, ToolCall
 from traces.runs import Run
 from traces.spans import Span
 from traces.values import parse
@@ -76,3 +77,8 @@ def in_turn(spans: Iterable[Span]) -> list[Span]:
 
 def without_digits(text: str) -> str:
     return _DIGITS.sub("0", text)
+
+
+def called_tools(messages: list[Message]) -> dict[str | None, str]:
+    """Names by call id, for the results that carry no name of their own."""
+    return {part.id: part.name for message in messages for part in message.parts if isinstance(part, ToolCall)}

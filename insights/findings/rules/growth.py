@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from insights.findings import words
-from insights.findings.case import Case, Observation, follows
+from insights.findings.case import Case, Observation, called_tools, follows
 from insights.findings.kinds import Kind
-from traces.messages import Message, ToolCall, ToolResult, read_messages
+from traces.messages import Message, ToolResult, read_messages
 from traces.spans import Span
 from traces.text import excerpt
 
@@ -73,7 +73,7 @@ def _predecessors(case: Case) -> dict[str, Span]:
 def _what_swelled(case: Case, before: Span, call: Span) -> str:
     old = {msgspec.json.encode(message) for message in read_messages(case.input(before))}
     messages = read_messages(case.input(call))
-    tool_names = {part.id: part.name for m in messages for part in m.parts if isinstance(part, ToolCall)}
+    tool_names = called_tools(messages)
     added: Counter[tuple[str, str]] = Counter()
     counts: Counter[tuple[str, str]] = Counter()
     for message in messages:
