@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 import msgspec
-from rest_framework.authentication import BaseAuthentication
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import APIException, AuthenticationFailed, ParseError
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -58,6 +58,12 @@ class KeyAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class LoginAuthentication(SessionAuthentication):
+    def enforce_csrf(self, request: Request) -> None:
+        # Given DRF's request, the check would parse the body, which some views read for themselves.
+        super().enforce_csrf(request._request)  # type: ignore[arg-type]
 
 
 def faults(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:

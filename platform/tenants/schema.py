@@ -5,11 +5,12 @@ from typing import Any, get_args, get_origin
 
 import msgspec
 from drf_spectacular import openapi
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.drainage import warn
 from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerExtension
 from drf_spectacular.plumbing import ComponentIdentity, ResolvedComponent
 
-_PREFIX = re.compile(r"^/api/(v1/)?(projects/\{org\}/\{project\}/?)?")
+_PREFIX = re.compile(r"^/api/v1/(projects/\{org\}/\{project\}/)?")
 
 
 def _holds_struct(hint: Any) -> bool:
@@ -60,15 +61,19 @@ class KeyScheme(OpenApiAuthenticationExtension):
         return {"type": "http", "scheme": "bearer", "description": "Also taken as `x-api-key` or a Basic password."}
 
 
+class LoginScheme(SessionScheme):
+    target_class = "tenants.rest.LoginAuthentication"
+
+
 class AutoSchema(openapi.AutoSchema):
     def _words(self) -> list[str]:
-        return re.findall(r"\{?\w+", _PREFIX.sub("", self.path)) or ["project"]
+        return re.findall(r"\{?\w+", _PREFIX.sub("", self.path))
 
     def get_operation_id(self) -> str:
         return "_".join([self.method.lower(), *self._words()]).replace("{", "by_")
 
     def get_tags(self) -> list[str]:
-        return self._words()[:1]
+        return [word for word in self._words() if word != "api"][:1]
 
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         from tenants.api import Problem, ProjectView  # DRF's views load this module first

@@ -34,7 +34,6 @@ _allauth_views = {
     "auth/password/request": logins.RequestPasswordResetView,
     "auth/password/reset": logins.ResetPasswordView,
     "auth/2fa/authenticate": factors.AuthenticateView,
-    "auth/2fa/reauthenticate": factors.ReauthenticateView,
     "auth/provider/redirect": RedirectToProviderView,
     "account/password/change": logins.ChangePasswordView,
     "account/authenticators/totp": factors.ManageTOTPView,

@@ -8,7 +8,6 @@ from django.middleware.csrf import get_token
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct
 from rest_framework import serializers
-from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -18,6 +17,7 @@ from tenants.actions.accounts import create_first_owner, may_create_organisation
 from tenants.adapters import OPENED_INVITATION
 from tenants.api import OpenView, checked
 from tenants.models import Member, Project, User
+from tenants.rest import LoginAuthentication
 
 RoleName = Literal["owner", "admin", "member", "viewer"]
 
@@ -64,7 +64,7 @@ def show_membership(member: Member) -> Membership:
 
 
 class MeView(OpenView):
-    authentication_classes = [SessionAuthentication]
+    authentication_classes = [LoginAuthentication]
 
     @extend_schema(responses=Me, auth=[])
     def get(self, request: Request) -> Response:
@@ -89,7 +89,7 @@ class Token(serializers.Serializer):
 class Newcomer(Token):
     email = serializers.EmailField(max_length=254, default="")
     name = serializers.CharField(max_length=100, default="", allow_blank=True)
-    password = serializers.CharField(max_length=1000, default="", trim_whitespace=False)
+    password = serializers.CharField(max_length=1000, default="")
 
 
 class FirstOwner(Newcomer):
@@ -99,10 +99,10 @@ class FirstOwner(Newcomer):
 class LoggingInView(OpenView):
     """Checks for forgery even with nobody logged in, or another site could log a visitor in as someone else."""
 
-    authentication_classes = [SessionAuthentication]
+    authentication_classes = [LoginAuthentication]
 
     def admit(self, actor: Actor | None, method: str) -> None:
-        SessionAuthentication().enforce_csrf(self.request)
+        LoginAuthentication().enforce_csrf(self.request)
 
 
 class SetupView(LoggingInView):

@@ -22,7 +22,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = "/login"
-SESSION_ENGINE = "django.contrib.sessions.backends.cached_db"
 SESSION_COOKIE_NAME = "wakeline_session"
 PASSWORD_RESET_TIMEOUT = 2 * 3600
 
@@ -71,7 +70,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["tenants.rest.Parser"],
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "tenants.rest.KeyAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "tenants.rest.LoginAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": [],  # the views of tenants.api decide
     "DEFAULT_SCHEMA_CLASS": "tenants.schema.AutoSchema",

@@ -27,7 +27,7 @@ export function AccountPage() {
             />
           </Card>
           <Password isSet={user!.has_password} />
-          <TwoStep hasPassword={user!.has_password} />
+          {user!.has_password && <TwoStep />}
         </PersonalPage>
       )}
     </RequireLogin>

@@ -9,18 +9,14 @@ const TOTP = "account/authenticators/totp";
 const RECOVERY_CODES = "account/authenticators/recovery-codes";
 const TITLES = { on: "Turn on two-step login", off: "Turn off two-step login", codes: "Recovery codes" };
 
-export function TwoStep({ hasPassword }: { hasPassword: boolean }) {
+export function TwoStep() {
   const [step, setStep] = useState<keyof typeof TITLES>();
   // Each fetch makes a new secret, so none may happen while someone has switched to their phone to scan one.
   const totp = useQuery({ queryKey: [TOTP], queryFn: () => auth("GET", TOTP), staleTime: "static", gcTime: 0 });
-  const [turned, setTurned] = useState<boolean>();
-  const on = turned ?? totp.data?.status === 200;
   const close = () => setStep(undefined);
   const turnOff = useAuth("DELETE", TOTP, () => location.reload());
-  const turnOn = useAuth("POST", TOTP, () => {
-    setTurned(true);
-    setStep("codes");
-  });
+  const turnOn = useAuth("POST", TOTP, () => setStep("codes"));
+  const on = turnOn.isSuccess || totp.data?.status === 200;
 
   return (
     <Card title="Two-step login" actions={<Badge tone={on ? "good" : "neutral"}>{on ? "On" : "Off"}</Badge>}>
@@ -32,7 +28,7 @@ export function TwoStep({ hasPassword }: { hasPassword: boolean }) {
             <Button onClick={() => setStep(on ? "off" : "on")}>{on ? "Turn off" : "Turn on"}</Button>
             {step && (
               <Dialog title={TITLES[step]} onClose={close}>
-                <Confirmed by={hasPassword ? "password" : on && !turnOn.isSuccess ? "code" : null}>
+                <Confirmed>
                   {step === "on" && (
                     <Form action={turnOn} submit="Confirm" onSubmit={(values) => turnOn.mutate(codeOf(values))}>
                       <p>Scan this with your authenticator app, or type in the key below it.</p>
@@ -58,16 +54,12 @@ export function TwoStep({ hasPassword }: { hasPassword: boolean }) {
 }
 
 /** The server wants recent proof of who this is before it shows or changes a second factor. */
-function Confirmed({ by, children }: { by: "password" | "code" | null; children: ReactNode }) {
-  const confirm = useAuth("POST", by === "code" ? "auth/2fa/reauthenticate" : "auth/reauthenticate");
-  if (!by || confirm.isSuccess) return children;
+function Confirmed({ children }: { children: ReactNode }) {
+  const confirm = useAuth("POST", "auth/reauthenticate");
+  if (confirm.isSuccess) return children;
   return (
-    <Form
-      action={confirm}
-      submit="Continue"
-      onSubmit={(values) => confirm.mutate(by === "code" ? codeOf(values) : values)}
-    >
-      {by === "code" ? <CodeField /> : <PasswordField />}
+    <Form action={confirm} submit="Continue" onSubmit={(values) => confirm.mutate(values)}>
+      <PasswordField />
     </Form>
   );
 }

@@ -7,7 +7,7 @@ import { Card, Empty, Facts, Form, Notice, Page, TextField } from "@/ui";
 import { ConfirmButton } from "./dialogs";
 import "./settings.css";
 
-const TABS = { "": "General", "/keys": "API keys", "/members": "Members", "/audit": "Audit log" };
+const TABS = { "": "General", "/keys": "API keys", "/members": "Members", "/data": "Data", "/audit": "Audit log" };
 
 /** The organisation of the open project. */
 export function useOrganisation() {

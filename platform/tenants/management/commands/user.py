@@ -24,7 +24,8 @@ class Command(TenantCommand):
         create.add_argument("--operator", action="store_true", help="Also give access to the admin site.")
 
     def handle(self, *args: Any, action: str, email: str, password_stdin: bool, **options: Any) -> str:
-        password = sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n") if password_stdin else getpass()
+        typed = sys.stdin.readline() if password_stdin else getpass()
+        password = typed.removeprefix("\ufeff").strip()  # as the login form does
         if action == "reset":
             return f"{recover_account(email, password)} can log in with the new password."
         member = create_user(email, password, options["org"], options["role"], operator=options["operator"])
