@@ -25,8 +25,9 @@ class Call(NamedTuple):
 
 
 class Step(NamedTuple):
-    nodes: list[str]  # an entry for each execution, those inside subgraphs included
-    top_nodes: list[str]
+    stage: str
+    outermost: str  # the top graph's stage that it is part of
+    nodes: list[str]  # an entry for each execution
     calls: list[Call]
 
 
@@ -37,12 +38,14 @@ class History:
         stages: dict[str, int] = {}
         nodes: dict[str, int] = {}
         callers: dict[tuple[str, str | None], int] = {}
+        self.outermost: dict[str, str] = {}
         steps, executions, calls, firsts = [], [], [], []
         for run in runs:
             firsts.append(len(steps))
             seen: Counter[int] = Counter()
             for step in run:
-                stage = stages.setdefault(" + ".join(sorted(set(step.top_nodes))), len(stages))
+                stage = stages.setdefault(step.stage, len(stages))
+                self.outermost[step.stage] = step.outermost
                 seen[stage] += 1
                 executions += [(len(steps), nodes.setdefault(node, len(nodes))) for node in step.nodes]
                 for call in step.calls:
@@ -50,7 +53,7 @@ class History:
                     caller = callers.setdefault((call.node, call.model), len(callers))
                     tokens = (use.input, use.output, use.cache_read, use.cache_write, use.cache_write_1h, use.reasoning)
                     calls.append((len(steps), caller, call.usage is not None, call.cost_usd, *tokens))
-                steps.append((stage, seen[stage], len(step.top_nodes)))
+                steps.append((stage, seen[stage], len(step.nodes)))
 
         self.stages, self.nodes, self.callers = list(stages), list(nodes), list(callers)
         self.first_step = np.array(firsts)

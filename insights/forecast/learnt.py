@@ -43,16 +43,18 @@ class LearntAgent:
             require_ending(routes)
             replay = _Replay(history, routes, {edge.source for edge in what_if.edges}, table, per_token, random)
             for place, _, allowance in batches(runs):
-                totals = replay.run(followed[place], allowance / (REPLAY_WORK + len(scenarios)), sample.endings)
+                totals = replay.run(followed[place], allowance / (REPLAY_WORK + len(scenarios)))
                 _store(sample, place, totals)
-            step_uses = replay.step_uses
+            step_uses, last_stages = replay.step_uses, replay.last_stages
         else:
             totals = np.add.reduceat(table, history.first_step)
             for place, _, _ in batches(runs):
                 _store(sample, place, totals[followed[place]])
             run_uses = np.bincount(followed, minlength=self.learnt_from)
             step_uses = np.repeat(run_uses, history.last_step - history.first_step + 1)
-            sample.endings = _tally(history.stages, history.stage[history.last_step], run_uses)
+            last_stages = _tally(history.stages, history.stage[history.last_step], run_uses)
+        for stage, ended in last_stages.items():
+            sample.endings[history.outermost[stage]] += ended
         sample.visits = _tally(history.nodes, history.execution_node, step_uses[history.execution_step])
         return sample
 
@@ -108,6 +110,7 @@ class _Replay:
         self.history, self.routes, self.table, self.per_token, self.random = history, routes, table, per_token, random
         self.numbers = {name: number for number, name in enumerate(history.stages)}
         self.step_uses = np.zeros(len(history.stage), np.int64)
+        self.last_stages: Counter[str] = Counter()
         self.pools: dict[str, Array] = {}  # a stage's real steps, by visit
         self.growth: dict[str, float] = {}  # input tokens that each visit adds
         self.exit = np.full(len(history.stage), -1, np.int16)  # where the real run went; -1 to draw afresh
@@ -122,7 +125,7 @@ class _Replay:
                 for position, target in enumerate(routes.nodes[name].next):
                     self.exit[chosen[history.next_stage[chosen] == self.numbers.get(target, -1)]] = position
 
-    def run(self, followed: Array, allowance: float, endings: Counter[str]) -> Array:
+    def run(self, followed: Array, allowance: float) -> Array:
         history, size = self.history, len(followed)
         self.cursor = history.first_step[followed]  # the real step that each run would take next; -1 for none
         self.visits: dict[str, Array] = defaultdict(lambda: np.zeros(size, np.int16))
@@ -130,7 +133,7 @@ class _Replay:
         first = history.stage[self.cursor]
         cohorts = ((history.stages[stage], np.flatnonzero(first == stage)) for stage in np.unique(first))
         for name, _, ended in walk(self.routes, cohorts, self._visit, allowance):
-            endings[name] += len(ended)
+            self.last_stages[name] += len(ended)
         return self.totals
 
     def _visit(self, name: str, runs: Array) -> Cohorts:

@@ -23,8 +23,8 @@ def predict(question: Question, agent: Agent, find_tariff: Callable[[str], Tarif
     tariffs = _tariffs(question, agent, find_tariff)
     own_name = _own_name(agent, tariffs)
     compared = {model: Scenario(tariffs, model, what_if.node_models) for model in question.models}
-    if not compared and (name := _own_name(agent, tariffs, what_if.node_models)):
-        compared = {name: Scenario(tariffs, None, what_if.node_models)}
+    if (question.with_own_models or not compared) and (name := _own_name(agent, tariffs, what_if.node_models)):
+        compared = {name: Scenario(tariffs, None, what_if.node_models)} | compared
 
     base_name = own_name or next(iter(question.models), None)
     base = Scenario(tariffs, None if own_name else base_name)

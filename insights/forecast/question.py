@@ -83,9 +83,10 @@ class Question(Struct, forbid_unknown_fields=True):
     runs: Annotated[int, Meta(ge=1, le=MAX_RUNS)] = 10_000
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 1
     models: Annotated[list[Name], Meta(max_length=MAX_MODELS)] = []
+    with_own_models: bool = False  # beside `models`; with none of those it is implied
     prices: Annotated[dict[Name, TrialPrice], Meta(max_length=MAX_MODELS)] = {}
     what_if: WhatIf = field(default_factory=WhatIf)
-    runs_per_month: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+    runs_per_month: Annotated[int, Meta(ge=1, le=10**12)] | None = None  # a learnt agent's recent rate, unless given
     budget_usd: Usd | None = None
 
 

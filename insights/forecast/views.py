@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -7,10 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from insights.forecast.answer import Forecast
-from insights.forecast.question import Description, Question, read_question
+from insights.forecast.question import Question, read_question
 from insights.forecast.text import ForecastError
 from tenants.api import ProjectView
-from traces.prices import PriceBook
 
 
 class ForecastView(ProjectView):
@@ -24,20 +22,10 @@ class ForecastView(ProjectView):
     @extend_schema(request=Question, responses=Forecast)
     def post(self, request: Request) -> Response:
         """Simulates an agent, described or learnt from its traces. The body may be JSON or YAML."""
-        # These load NumPy, which a process that serves no forecast should not pay for.
-        from insights.forecast.described import DescribedAgent
-        from insights.forecast.learnt import LearntAgent
-        from insights.forecast.predict import predict
-        from insights.forecast.sources import find_tariff, load_history
+        from insights.forecast.sources import forecast_for  # loads NumPy, which most processes never need
 
         try:
-            question = read_question(self.body.decode())
-            agent = (
-                DescribedAgent(question.graph)
-                if isinstance(question.graph, Description)
-                else LearntAgent(load_history(self.project.pk, question.agent or "", question.since, question.until))
-            )
-            return Response(predict(question, agent, partial(find_tariff, PriceBook.of(self.project.pk))))
+            return Response(forecast_for(self.project.pk, read_question(self.body.decode())))
         except UnicodeDecodeError:
             raise ParseError("The body is not UTF-8 text.") from None
         except ForecastError as error:

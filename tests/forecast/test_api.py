@@ -48,6 +48,11 @@ def test_a_subgraph_and_an_agent_with_no_graph_are_learnt(server, project):
     answer = forecast(project, agent="researcher")
     assert answer["visits"] == {"plan": 2, "search": 1, "write": 1, "write/draft": 1, "write/polish": 1}
     assert answer["cost_usd"]["gpt-4.1"]["mean"] == "0.0084"
+    assert (answer["endings"], answer["steps"]["mean"], answer["runs_per_month"]) == ({"write": 1}, 6, 60)
+    redraft = {"edges": [{"source": "write/polish", "target": "write/draft", "probability": 0.5}]}
+    changed = forecast(project, agent="researcher", what_if=redraft, models=["gpt-5"], with_own_models=True)
+    assert float(changed["cost_usd"]["gpt-4.1"]["mean"]) == pytest.approx(0.0112, rel=0.01)
+    assert changed["visits"]["write"] == 1
 
     for tokens, mean in [(1000, "0.002"), (3000, "0.004")]:  # the second run must not be answered from a cache
         plain = Run("plain")

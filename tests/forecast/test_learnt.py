@@ -10,6 +10,10 @@ from tests.forecast.support import PRICES, ask_text
 from traces.records import Usage
 
 
+def step(node, calls):
+    return Step(node, node, [node], calls)
+
+
 def loop(count, seed, cap=8, again=0.8):
     """A capped loop whose prompt grows, where wordy users get wordy answers. Returns the runs and their costs."""
     draw = random.Random(seed)
@@ -20,15 +24,15 @@ def loop(count, seed, cap=8, again=0.8):
         for visit in range(1, cap + 1):
             usage = Usage(prompt, draw.randint(wordiness // 2, wordiness))
             cost = (usage.input * 2 + usage.output * 8) / 1e6
-            run.append(Step(["think"], ["think"], [Call("think", "big", usage, cost)]))
+            run.append(step("think", [Call("think", "big", usage, cost)]))
             costs[-1] += cost
             prompt += usage.output + 300
             if draw.random() > again:
-                run.append(Step(["answer"], ["answer"], []))
+                run.append(step("answer", []))
                 break
-            run.append(Step(["tool"], ["tool"], []))
+            run.append(step("tool", []))
             if visit == cap:
-                run.append(Step(["give_up"], ["give_up"], []))
+                run.append(step("give_up", []))
         runs.append(run)
     return runs, np.array(costs)
 
@@ -78,7 +82,7 @@ def test_a_what_if_predicts_the_changed_agent(runs, what_if, truth):
 def test_parallel_nodes_subgraphs_and_costs_that_only_the_client_knows():
     calls = [Call("b/inner", "big", Usage(1000, 0), 0.002), Call("c", "private", Usage(5, 5), 0.01)]
     unknown = Call("a", "private", None, None)
-    run = [Step(["a"], ["a"], [unknown]), Step(["b", "b/inner", "c", "c"], ["b", "c", "c"], calls)]
+    run = [step("a", [unknown]), Step("b + c", "b + c", ["b", "b/inner", "c", "c"], calls)]
     forecast = ask([run], runs_per_month=100, what_if={"node_models": {"b": "small"}})
     assert forecast.visits == {"a": 1, "b": 1, "b/inner": 1, "c": 2}
     assert forecast.endings == {"b + c": 1}
@@ -87,7 +91,7 @@ def test_parallel_nodes_subgraphs_and_costs_that_only_the_client_knows():
 
 
 def test_an_agent_with_no_price_has_no_cost_rather_than_none():
-    run = [Step(["a"], ["a"], [Call("a", "private", Usage(1000, 0), None)])]
+    run = [step("a", [Call("a", "private", Usage(1000, 0), None)])]
     assert ask([run]).cost_usd == {}
     assert float(ask([run], models=["big"]).cost_usd["big"].mean) == 0.002
-    assert ask([[Step(["a"], ["a"], [])]], what_if={"max_steps": 1}).steps.mean == 1
+    assert ask([[step("a", [])]], what_if={"max_steps": 1}).steps.mean == 1

@@ -20,7 +20,7 @@ export function DescriptionEditor({ saved, onSave }: { saved: string; onSave: (t
         label="Description"
         hint="A pair is a uniform range. A call's input is start_tokens plus all output so far, unless it gives input_tokens."
         className="mono"
-        rows={17}
+        rows={19}
         wrap="off"
         spellCheck={false}
         value={text}

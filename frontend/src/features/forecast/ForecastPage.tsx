@@ -14,6 +14,7 @@ import { Results } from "./Results";
 import { WhatIfs } from "./WhatIfs";
 
 const SAVED = "forecast-description";
+const DESCRIBED_RUNS_PER_MONTH = 10_000;
 const RUNS = [10_000, 100_000, 1_000_000];
 
 export function ForecastPage() {
@@ -34,7 +35,9 @@ function Forecaster({ agents }: { agents: string[] }) {
   const range = useRange().params;
   const settings = readSettings(search.settings);
   const set = (changes: Partial<Settings>) => change({ settings: JSON.stringify({ ...settings, ...changes }) });
-  const body = { ...(agent ? { agent, ...range } : { graph: description }), ...settings, budget_usd: search.budget };
+  const subject = agent ? { agent, ...range } : { graph: description };
+  const runs_per_month = settings.runs_per_month ?? (agent ? undefined : DESCRIBED_RUNS_PER_MONTH);
+  const body = { ...subject, ...settings, runs_per_month, with_own_models: true, budget_usd: search.budget };
 
   const url = useApiUrl()("forecast");
   const forecast = useQuery({
@@ -75,10 +78,9 @@ function Forecaster({ agents }: { agents: string[] }) {
               {!agent && <DescriptionEditor saved={description} onSave={describe} />}
               <div className="row">
                 <NumberField
-                  label="Runs a month"
-                  required
+                  label="Runs a month" placeholder={`${lastGood?.runs_per_month ?? ""}`} hint={agent && !runs_per_month && "At its recent rate"}
                   value={settings.runs_per_month}
-                  onCommit={(runs_per_month) => set({ runs_per_month })}
+                  onCommit={(runs) => set({ runs_per_month: runs })}
                 />
                 <NumberField
                   label="Monthly budget, $"

@@ -86,7 +86,7 @@ export function Models({ forecast, settings: { models, prices }, shown, onShow, 
     <Card
       flush
       title="Models"
-      hint={baseline && `against ${formatCost(baseline.monthly_usd)} a month on ${baseline.model}`}
+      hint={baseline?.monthly_usd && `against ${formatCost(baseline.monthly_usd)} a month on ${baseline.model}`}
       actions={actions}
     >
       <Table

@@ -16,7 +16,7 @@ type Props = { forecast?: Forecast; settings: Settings; onChange: (changes: Part
 export function Results({ forecast, settings, onChange }: Props) {
   const [chosen, setChosen] = useState<string>();
   const priced = Object.keys(forecast?.cost_usd ?? {});
-  const model = [chosen, forecast?.baseline?.model].find((name) => priced.includes(name!)) ?? priced.at(0);
+  const model = priced.find((name) => name === chosen) ?? priced.at(0);
   const models = <Models {...{ forecast, settings, onChange }} shown={model} onShow={setChosen} />;
   if (!forecast) return settings.models.length > 0 && models;
 
@@ -63,8 +63,8 @@ function Headline({ forecast, model }: { forecast: Forecast; model: string }) {
         {formatCost(cost.mean)}
       </Stat>
       <Stat
-        label={`${plural(forecast.runs_per_month ?? 0, "run")} a month`}
-        note={`likely ${formatCost(bill?.p5)} to ${formatCost(bill?.p95)}`}
+        label={bill ? `${plural(forecast.runs_per_month!, "run")} a month` : "A month"}
+        note={bill ? `likely ${formatCost(bill.p5)} to ${formatCost(bill.p95)}` : "give the runs a month"}
       >
         {formatCost(bill?.mean)}
       </Stat>

@@ -1,5 +1,6 @@
-import { linkName } from "@/features/graph/drawing";
-import { Button, Card } from "@/ui";
+import { Fragment } from "react";
+import { displayName, linkName } from "@/features/graph/drawing";
+import { Button, Card, SelectField } from "@/ui";
 import { CommitField, NumberField, PercentField } from "./inputs";
 import { POPULAR_MODELS, type Forecast, type WhatIf } from "./question";
 
@@ -18,9 +19,9 @@ export function WhatIfs({ forecast, whatIf, onChange }: Props) {
     set({ edges: probability === undefined ? others : [...others, { source, target, probability }] });
   }
 
-  function setCap(node: string, max_visits?: number) {
+  function setCap(node: string, max_visits?: number, next?: string | null) {
     const others = caps.filter((cap) => cap.node !== node);
-    set({ caps: max_visits === undefined ? others : [...others, { node, max_visits, then: null }] });
+    set({ caps: max_visits === undefined ? others : [...others, { node, max_visits, then: next ?? null }] });
   }
 
   function setModel(node: string, model: string) {
@@ -50,15 +51,21 @@ export function WhatIfs({ forecast, whatIf, onChange }: Props) {
           )),
         )}
         <h3>Caps</h3>
-        {loops.map(([name, route]) => (
-          <NumberField
-            key={name}
-            label={`Visits to ${name}`}
-            placeholder={`${route.max_visits ?? "none"}`}
-            value={caps.find((cap) => cap.node === name)?.max_visits}
-            onCommit={(visits) => setCap(name, visits)}
-          />
-        ))}
+        {loops.map(([name, route]) => {
+          const cap = caps.find(({ node }) => node === name);
+          return (
+            <Fragment key={name}>
+              <NumberField label={`Visits to ${name}`} placeholder={`${route.max_visits ?? "none"}`} value={cap?.max_visits} onCommit={(visits) => setCap(name, visits, cap?.then)} />
+              {cap && (
+                <SelectField label="and then go to" value={cap.then ?? route.then} onChange={({ target }) => setCap(name, cap.max_visits!, target.value)}>
+                  {["__end__", ...routes.map(([node]) => node)].map((node) => (
+                    <option key={node} value={node}>{displayName(node)}</option>
+                  ))}
+                </SelectField>
+              )}
+            </Fragment>
+          );
+        })}
         <NumberField
           label="Steps in a run"
           placeholder={`${forecast?.routes.max_steps ?? "none"}`}

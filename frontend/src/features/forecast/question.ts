@@ -6,13 +6,13 @@ export type WhatIf = Schema<"WhatIf">;
 /** All that the page asks, apart from which graph. It is kept in the address, so a forecast can be shared. */
 export type Settings = {
   runs: number;
-  runs_per_month: number;
+  runs_per_month?: number;
   models: string[];
   prices: Record<string, Schema<"TrialPrice">>;
   what_if: Partial<WhatIf>;
 };
 
-export const DEFAULTS: Settings = { runs: 10_000, runs_per_month: 10_000, models: [], prices: {}, what_if: {} };
+export const DEFAULTS: Settings = { runs: 10_000, models: [], prices: {}, what_if: {} };
 
 export function readSettings(text: string | undefined): Settings {
   try {
@@ -41,7 +41,9 @@ model: gpt-4.1
 nodes:
   plan:
     output_tokens: [400, 700]
-    next: {search: 0.95, give_up: 0.05}
+    next:
+      search: 0.95
+      give_up: 0.05
   search:
     output_tokens: [400, 700]
     next: plan

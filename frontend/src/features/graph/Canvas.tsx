@@ -5,7 +5,8 @@ import { useState, type CSSProperties } from "react";
 import { Button, Empty, Loaded } from "@/ui";
 import { linkKey, linkName, shortName, terminal, visible } from "./drawing";
 import type { Drawing, DrawnEdge, DrawnNode, Link } from "./drawing";
-import { arrow, lay, plan, type Box, type Direction, type Layout } from "./layout";
+import { lay, plan, type Direction, type Layout } from "./layout";
+import { arrow, type Box } from "./lines";
 import { Viewport } from "./Viewport";
 
 // Laying out more would freeze the page for seconds, and nobody could read the result.

@@ -29,9 +29,7 @@ export function Paths({ graph, onPick, onHover }: Props) {
               <span className="grow">
                 <Meter share={path.share} />
               </span>
-              <span className="muted figure graph-count">
-                {plural(path.count, "run")}
-              </span>
+              <span className="muted figure graph-count">{plural(path.count, "run")}</span>
             </span>
           </button>
         ))}

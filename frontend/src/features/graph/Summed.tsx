@@ -72,17 +72,20 @@ function Sums({ graph, params }: { graph: Graph; params: GraphParams }) {
         {picked ? (
           <Picked graph={graph} pick={picked} params={params} onClose={() => pick()} />
         ) : (
-          <div className="stack"><Paths graph={graph} onPick={pick} onHover={setHovered} />
-        <Card title="How runs end" flush><div className="graph-side">
-          <Table
-            label="How runs end"
-            columns={endingColumns(pick)}
-            rows={graph.endings}
-            rowKey={(ending) => endingPick(ending).filter}
-            empty={<Empty title="No run has ended" />}
-          />
-        </div></Card>
-</div>
+          <div className="stack">
+            <Paths graph={graph} onPick={pick} onHover={setHovered} />
+            <Card title="How runs end" flush>
+              <div className="graph-side">
+                <Table
+                  label="How runs end"
+                  columns={endingColumns(pick)}
+                  rows={graph.endings}
+                  rowKey={(ending) => endingPick(ending).filter}
+                  empty={<Empty title="No run has ended" />}
+                />
+              </div>
+            </Card>
+          </div>
         )}
       </div>
       <div className="columns">

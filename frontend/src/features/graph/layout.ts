@@ -1,8 +1,8 @@
 import type { ElkNode, ElkPoint } from "elkjs/lib/elk-api";
 import { groupBy, linkKey, shortName, terminal, type Drawing, type DrawnNode, type Link } from "./drawing";
+import { nearestOn, straighten, type Box } from "./lines";
 
 export type Direction = "DOWN" | "RIGHT";
-export type Box = { left: number; top: number; width: number; height: number };
 export type Layout = {
   width: number;
   height: number;
@@ -13,8 +13,6 @@ export type Layout = {
 // Sizes depend on names alone, so the drawing holds still while its numbers change.
 const LABEL = { width: 44, height: 18 };
 const LETTER_WIDTH = 7.4;
-const CORNER = 14;
-const LARGEST_JOG = 13;
 
 function size(node: DrawnNode) {
   if (terminal(node.name)) return { width: 58, height: 22 };
@@ -84,20 +82,23 @@ export async function lay(graph: ElkNode): Promise<Layout> {
   const { default: ELK } = await import("elkjs/lib/elk.bundled.js");
   const root = await new ELK().layout(structuredClone(graph));
   const layout: Layout = { width: root.width ?? 0, height: root.height ?? 0, boxes: new Map(), lines: new Map() };
-  const along = graph.layoutOptions!["elk.direction"] === "DOWN" ? "y" : "x";
+  const along = graph.layoutOptions!["elk.direction"] === "DOWN" ? "top" : "left";
 
   function collect({ children = [], edges = [] }: ElkNode) {
-    for (const { id, sources, targets, sections = [], labels = [] } of edges) {
-      const points = sections.flatMap((part) => [part.startPoint, ...(part.bendPoints ?? []), part.endPoint]);
-      const { x = 0, y = 0, width } = labels[0];
-      const label = width ? { x: x + width / 2, y: y + LABEL.height / 2 } : undefined;
-      const loopsBack = points.at(-1)![along] <= points[0][along] || sources[0] === targets[0];
-      layout.lines.set(id, { points: straighten(straighten(points).toReversed()).toReversed(), label, loopsBack });
-    }
     for (const child of children) {
       const { x = 0, y = 0, width = 0, height = 0 } = child;
       layout.boxes.set(child.id.slice(1), { left: x, top: y, width, height });
       collect(child);
+    }
+    const ports = new Set(edges.flatMap(({ sections }) => [sections![0].startPoint, sections![0].endPoint]));
+    for (const { id, sources, targets, sections, labels } of edges) {
+      const [source, target] = [sources, targets].map(([end]) => layout.boxes.get(end.slice(1))!);
+      const { startPoint, bendPoints = [], endPoint } = sections![0];
+      const left = straighten([startPoint, ...bendPoints, endPoint], source, ports);
+      const points = straighten(left.toReversed(), target, ports).toReversed();
+      const { x = 0, y = 0, width } = labels![0];
+      const label = width ? nearestOn(points, { x: x + width / 2, y: y + LABEL.height / 2 }) : undefined;
+      layout.lines.set(id, { points, label, loopsBack: target[along] <= source[along] });
     }
   }
 
@@ -105,34 +106,3 @@ export async function lay(graph: ElkNode): Promise<Layout> {
   return layout;
 }
 
-const distance = (a: ElkPoint, b: ElkPoint) => Math.hypot(b.x - a.x, b.y - a.y);
-
-/** Slides a line's first point along its node, where that saves a small sidestep. */
-function straighten(points: ElkPoint[]): ElkPoint[] {
-  const [first, from, to] = points;
-  if (points.length < 4 || distance(from, to) > LARGEST_JOG) return points;
-  return [{ x: first.x + to.x - from.x, y: first.y + to.y - from.y }, ...points.slice(3)];
-}
-
-function towards(from: ElkPoint, to: ElkPoint, length: number): ElkPoint {
-  const share = length / (distance(from, to) || 1);
-  return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
-}
-
-/** SVG paths for a line with rounded corners, and for its arrowhead. */
-export function arrow(points: ElkPoint[], thickness: number) {
-  const [last, tip] = points.slice(-2);
-  const base = towards(tip, last, 6 + thickness * 0.6);
-  const route = [...points.slice(0, -1), base];
-  const xy = ({ x, y }: ElkPoint) => `${x.toFixed(1)},${y.toFixed(1)}`;
-  const corners = route.slice(1, -1).map((corner, index) => {
-    const ends = [route[index], route[index + 2]];
-    const [entry, exit] = ends.map((end) => towards(corner, end, Math.min(CORNER, distance(corner, end) / 2)));
-    return `L${xy(entry)} Q${xy(corner)} ${xy(exit)}`;
-  });
-  const wing = (side: number) => ({ x: base.x + (tip.y - base.y) * side, y: base.y - (tip.x - base.x) * side });
-  return {
-    line: `M${xy(route[0])} ${corners.join(" ")} L${xy(base)}`,
-    head: `M${xy(tip)} L${xy(wing(0.58))} L${xy(wing(-0.58))} Z`,
-  };
-}
