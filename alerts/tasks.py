@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from alerts.budgets import actions
 from alerts.delivery import courier, outbox
-from alerts.models import Alert, StopOrder
+from alerts.models import Alert, Reported, StopOrder
+from alerts.rules import checking, incidents
 from tenants.db import maintenance
 
 HISTORY_KEPT = timedelta(days=90)
@@ -16,6 +17,11 @@ STOP_ORDER_KEPT = timedelta(days=7)
 @shared_task(every_s=3)
 def deliver() -> None:
     courier.wake()
+
+
+@shared_task(every_s=2)
+def check_rules() -> None:
+    checking.check_due()
 
 
 @shared_task(every_s=60, queue="slow")
@@ -31,3 +37,4 @@ def tidy() -> None:
     with maintenance():
         Alert.objects.filter(created_at__lt=now - HISTORY_KEPT).delete()
         StopOrder.objects.filter(created_at__lt=now - STOP_ORDER_KEPT).delete()
+        Reported.objects.filter(rule__kind="run_cost", created_at__lt=now - incidents.NEWS_FOR).delete()

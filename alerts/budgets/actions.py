@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from itertools import pairwise
 
 from django.db.models import F
 from django.utils import timezone
@@ -36,9 +37,9 @@ def save(budget: Budget, before: Budget | None) -> None:
         rows.delete()
     elif before and before.limit != budget.limit:
         # Under a higher limit, thresholds that lie ahead again will alert again.
-        for percent in [*reversed(budget.thresholds)]:
-            lower = max((other for other in budget.thresholds if other < percent), default=0)
-            rows.filter(alerted__gt=lower, cost__lt=budget.limit * percent / 100).update(alerted=lower)
+        for lower, percent in pairwise([0, *budget.thresholds]):
+            short = rows.alias(scaled=F("cost") * 100).filter(scaled__lt=budget.limit * percent)
+            short.filter(alerted__gt=lower).update(alerted=lower)
         rows.filter(projection_alerted=True).update(projection_alerted=False)
     elif before and before.thresholds == budget.thresholds:
         return
@@ -59,7 +60,7 @@ def save(budget: Budget, before: Budget | None) -> None:
 def warn_of_overruns() -> None:
     now = timezone.now()
     watched = Spend.current().filter(
-        budget__warn_projected=True, budget__per_user=False, user_id="", projection_alerted=False, used_up=False
+        budget__warn_projected=True, budget__per_user=False, projection_alerted=False, used_up=False
     )
     with maintenance():
         rows = list(watched.select_related("budget"))
@@ -70,9 +71,9 @@ def warn_of_overruns() -> None:
         with maintenance():
             active = [end for end, cost in usage.burn(row.budget, period).items() if cost > 0]
             trend = active[-1] - active[0] if active else timedelta()
-            if trend >= (period.end - period.start) * MIN_TREND and watched.filter(pk=row.pk).update(
-                projection_alerted=True
-            ):
+            if trend < (period.end - period.start) * MIN_TREND:
+                continue
+            if watched.filter(pk=row.pk).update(projection_alerted=True):
                 raise_alert(row.budget, wording.projection_notice(row.budget, row, now), may_storm=False)
 
 

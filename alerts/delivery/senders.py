@@ -34,6 +34,8 @@ def send(message: Message) -> None:
 
 
 def _send_email(message: Message, notice: Notice) -> None:
+    if not settings.MAIL_ENABLED:  # turned off since the message was queued
+        raise DeliveryError("This worker has no mail server. Set WAKELINE_EMAIL_URL.", retry=True)
     context = {"notice": notice, "base_url": settings.BASE_URL}
     mail = EmailMultiAlternatives(
         subject=" ".join(f"[Wakeline] {notice.title}".split()),

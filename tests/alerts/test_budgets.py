@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+import psutil
 import pytest
 
 from alerts.budgets import actions
@@ -53,6 +54,19 @@ def test_each_budget_threshold_and_period_alerts_once(project):
     send(project, costing(0.8, at=at(first["period_end"])))
     assert thresholds(project) == [50, 100, 50, 80]
     assert alerts(project)[-1]["data"]["period_start"] == first["period_end"]
+
+
+def test_a_restarted_worker_repeats_no_alert(server, project):
+    budget(project)
+    send(project, costing(0.5))
+    settled(project, 1)
+    worker = psutil.Process(server.pid("worker"))
+    worker.terminate()
+    wait_for(lambda: not worker.is_running())
+    send(project, costing(0.1))
+    send(project, costing(0.2))
+    settled(project, 2)
+    assert (thresholds(project), len(server.mail.to(project.owner_email))) == ([50, 80], 2)
 
 
 def test_spend_counts_in_the_period_when_it_happened(project):
