@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from tenants.access import Actor, secret_from
 from tenants.api import OpenView, ProjectView
 
-_as_text = extend_schema(responses={(200, "text/plain"): str})
+_TEXT = {(200, "text/plain"): str}
 
 
 def _exposition(metrics: Iterable[Any]) -> HttpResponse:
@@ -25,7 +25,7 @@ def _exposition(metrics: Iterable[Any]) -> HttpResponse:
 
 
 class ProjectMetrics(ProjectView):
-    @_as_text
+    @extend_schema(responses=_TEXT)
     def get(self, request: Request) -> HttpResponse:
         """Runs, steps, transitions, latency, tokens and cost in Prometheus's text format."""
         from operations.metrics.agents import project_metrics
@@ -45,7 +45,7 @@ class PlatformMetrics(OpenView):
         if not constant_time_compare(secret_from(self.request.headers) or "", settings.METRICS_TOKEN):
             raise AuthenticationFailed("Send WAKELINE_METRICS_TOKEN as a bearer token.")
 
-    @_as_text
+    @extend_schema(operation_id="get_platform_metrics", responses=_TEXT)
     def get(self, request: Request) -> HttpResponse:
         """Ingest, the inbox, the alert outbox and sockets, for the operator."""
         from operations.metrics.service import platform_metrics
