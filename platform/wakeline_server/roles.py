@@ -33,7 +33,8 @@ def load() -> None:
     """Imports the whole server, opening no connection, so that forked processes share it."""
     gc.disable()
     set_up_django()
-    import_module("wakeline_server.asgi")
+    for module in ("wakeline_server.asgi", "celery.apps.worker", "celery.worker.consumer", "kombu.transport.redis"):
+        import_module(module)
     import_module("wakeline_server.celery").app.loader.import_default_modules()
     # A collection writes to every object it visits, which would copy the shared pages into each process.
     gc.freeze()

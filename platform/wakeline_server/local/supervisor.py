@@ -185,3 +185,6 @@ def _become(child: Child) -> None:
     except SetupError as error:
         error.show()
         raise SystemExit(1) from None
+    except Exception:
+        log.exception("%s failed.", child.name)
+        raise SystemExit(1) from None
