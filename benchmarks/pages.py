@@ -87,9 +87,8 @@ def export_rates(project: Project) -> None:
         spans = project.get(f"stats?series=false&from={since}")["totals"]["spans"]
         started = time.perf_counter()
         size = project.download(f"export/spans?format={file_format}&from={since}")
-        print(
-            f"export, {file_format}: {spans / (time.perf_counter() - started):,.0f} spans a second, {size / 1e6:,.0f} MB"
-        )
+        rate = spans / (time.perf_counter() - started)
+        print(f"export, {file_format}: {rate:,.0f} spans a second, {size / 1e6:,.0f} MB")
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from django.db.models import Q, QuerySet
 
-from traces import search
+from traces import search, words
 from traces.models import STATUSES, Score, Trace
 from traces.records import PICO_PER_USD
 from traces.summary import MAX_BIGINT
@@ -74,7 +74,7 @@ def quoted(value: str) -> str:
 def narrow(project_id: int, terms: list[Term]) -> QuerySet[Trace]:
     """The project's runs that match every term."""
     traces = Trace.objects.filter(project_id=project_id, hidden=False)
-    wanted: list[str] = []
+    wanted: list[bytes] = []
     count = len(terms)
     for term in terms:
         indexed = _indexed(term)
@@ -85,18 +85,18 @@ def narrow(project_id: int, terms: list[Term]) -> QuerySet[Trace]:
             condition = _condition(project_id, term)
             traces = traces.exclude(condition) if term.negated else traces.filter(condition)
         elif term.negated:
-            traces = traces.exclude(Q(*(search.has(project_id, word) for word in indexed)))
+            traces = traces.exclude(search.holds(project_id, indexed))
         else:
             wanted += indexed
     if wanted:
-        return traces.filter(search.has_all(project_id, sorted(set(wanted))))
+        return traces.filter(search.find(project_id, wanted))
     # Text with no word in it, such as "?!", is in no index, and is not the same as no text.
     return traces.none() if any(term.key is None and not term.negated for term in terms) else traces
 
 
-def _indexed(term: Term) -> list[str] | None:
+def _indexed(term: Term) -> list[bytes] | None:
     if term.key is None:
-        return search.terms(term.value)
+        return list(words.query_words(term.value))
     if term.key not in NUMBERS and not term.key.startswith("score.") and _LOOKUPS[term.sign] != "exact":
         raise FilterError(f'"{term.key}" takes a colon and a value, not "{term.sign}".')
     if term.key in LABELS or term.key.startswith("meta."):

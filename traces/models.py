@@ -6,7 +6,6 @@ checking one would cost more than the insert.
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
-from django.contrib.postgres.search import SearchVectorField
 from django.db import models as db
 from django.db.models import Q
 
@@ -215,11 +214,10 @@ class FollowUp(TenantModel):
 class Words(TenantModel):
     """The search index. It has no row security, which would keep the planner from GIN: only `search.py` reads it."""
 
-    pk = db.CompositePrimaryKey("trace_number", "version", "part")
+    pk = db.CompositePrimaryKey("trace_number", "version")
     trace_number = db.BigIntegerField()
     version = db.BigIntegerField()
-    part = db.IntegerField()
-    words = SearchVectorField()
+    words = ArrayField(db.IntegerField())  # hashed
 
     class Meta:
         indexes = [GinIndex(fields=["words"], name="words_inverted")]

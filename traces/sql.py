@@ -19,7 +19,7 @@ def run(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
 
 def array(values: Iterable[object]) -> str:
     """An array literal of numbers or ids."""
-    return "{" + ",".join(map(str, values)) + "}"
+    return f"{{{msgspec.json.encode(list(values))[1:-1].decode()}}}"
 
 
 def rows(values: Sequence[Mapping[str, Any]]) -> str:

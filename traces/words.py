@@ -6,11 +6,11 @@ pieces are few.
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import filterfalse
+from zlib import crc32
 
 from traces.values import unescape
-
-MAX_WORD = 64
 
 # ASCII letters become small, and all other ASCII but digits becomes a space.
 _FOLD = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(256))
@@ -40,10 +40,12 @@ _PLUMBING = frozenset(
 
 
 def pieces_of(values: Iterable[bytes]) -> set[bytes]:
-    return set(b'"'.join(set(values)).split(b'"'))
+    # First by object, which leaves a fifth of the text to cut finer.
+    objects = set(b"{".join(values).split(b"{"))
+    return set(b'"'.join(objects).split(b'"'))
 
 
-def content_words(pieces: set[bytes]) -> set[str]:
+def content_words(pieces: set[bytes]) -> set[bytes]:
     pieces = {p for p in pieces - _PLUMBING if len(p) < 1000 or not _ENCODED.fullmatch(p)}  # not images
     text = _MADE_UP.sub(b"", b'"%b"' % b'"'.join(pieces))
     if b"\\" in text:
@@ -51,30 +53,24 @@ def content_words(pieces: set[bytes]) -> set[str]:
             text = unescape(text.decode(errors="replace").replace("\\\\u", "\\u")).encode(errors="replace")
         # After two backslashes an "n" is a line break in nested JSON, or a letter in a Windows path.
         text = b" ".join([_BREAK.sub(b" ", text), *_AFTER_BACKSLASH.findall(text)])
-    return _words(text, ends=True)
+    return _words(text, letters=True)
 
 
-def query_words(query: str) -> set[str]:
-    return _words(query.encode(errors="replace"), ends=False)
+def query_words(query: str) -> set[bytes]:
+    return _words(query.encode(errors="replace"), letters=False)
 
 
-def is_unspaced_letter(word: str) -> bool:
-    return len(word) == 1 and bool(_UNSPACED.match(word))
-
-
-def _words(text: bytes, *, ends: bool) -> set[str]:
-    folded = text.translate(_FOLD).decode(errors="replace")
-    words = set(folded.split())
-    if not folded.isascii():
-        for word in [word for word in words if not word.isascii()]:
-            words.remove(word)
-            words.update(_unicode_words(word, ends))
-    if max(map(len, words), default=0) > MAX_WORD:
-        return {word[:MAX_WORD] for word in words}
+def _words(text: bytes, *, letters: bool) -> set[bytes]:
+    words = set(text.translate(_FOLD).split())
+    if not text.isascii():
+        foreign = {word for word in words if not word.isascii()}
+        words -= foreign
+        for word in foreign:
+            words.update(map(str.encode, _unicode_words(word.decode(errors="replace"), letters)))
     return words
 
 
-def _unicode_words(text: str, ends: bool) -> Iterable[str]:
+def _unicode_words(text: str, letters: bool) -> Iterable[str]:
     text = unicodedata.normalize("NFKC", text).casefold()
     if not text.isalnum():
         # Marks stay, since in many scripts they are the vowels.
@@ -82,5 +78,21 @@ def _unicode_words(text: str, ends: bool) -> Iterable[str]:
     for index, part in enumerate(_UNSPACED.split(text)):
         if index % 2 == 0:
             yield from part.split()
-        else:  # every two letters in a row; the last also alone, so that each letter begins a word
-            yield from (part[start : start + 2] for start in range(len(part) - (not ends and len(part) > 1)))
+            continue
+        yield from (part[start : start + 2] for start in range(len(part) - 1))
+        if letters or len(part) == 1:
+            yield from part
+
+
+def hashes(words: Collection[bytes]) -> list[int]:
+    """Four bytes a word take under half the disk and two thirds of the CPU of a tsvector.
+
+    A language has few enough words for 31 bits. Ids and labels are countless, so each has two hashes, below zero.
+    """
+    found = [number >> 1 for number in map(crc32, filter(bytes.isalpha, words))]
+    for word in filterfalse(bytes.isalpha, words):
+        if word.isascii() or not word.decode().isalpha():
+            found += (~(crc32(word) >> 1), ~(crc32(word[::-1], 1) >> 1))
+        else:
+            found.append(crc32(word) >> 1)
+    return found

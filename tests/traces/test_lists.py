@@ -49,7 +49,6 @@ def shop(make_project):
         ({"q": "ПРИВЕТ दुनिया"}, "refund"),
         ({"q": "nội A-17"}, "refund"),
         ({"q": "refunded"}, "broken refund"),
-        ({"q": "refun*"}, "broken refund"),
         ({"q": "temp notes"}, "broken"),
         ({"q": "timeout"}, "broken"),
         ({"q": "'&|!"}, ""),
@@ -158,7 +157,7 @@ def test_a_trace_of_five_thousand_spans_is_whole_and_searchable(project):
         run.span("step", run.root, output=f"word{index}")
     send(project, run)
     trace = get(project, f"traces/{run.id}")
-    assert trace["span_count"] == len(trace["spans"]) == 5000 > search.PART_WORDS
+    assert trace["span_count"] == len(trace["spans"]) == 5000
     assert get(project, f"traces/{run.id}/spans/{2000:016x}")["output"] == "word1998"
     words = " ".join(f"word{index}" for index in range(0, 4999, 250))
     assert len(get(project, "traces", q=words)["results"]) == 1

@@ -1,6 +1,5 @@
 import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
-import django.contrib.postgres.search
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -494,13 +493,12 @@ class Migration(migrations.Migration):
                 (
                     "pk",
                     models.CompositePrimaryKey(
-                        "trace_number", "version", "part", blank=True, editable=False, primary_key=True, serialize=False
+                        "trace_number", "version", blank=True, editable=False, primary_key=True, serialize=False
                     ),
                 ),
                 ("trace_number", models.BigIntegerField()),
                 ("version", models.BigIntegerField()),
-                ("part", models.IntegerField()),
-                ("words", django.contrib.postgres.search.SearchVectorField()),
+                ("words", django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), size=None)),
                 (
                     "project",
                     models.ForeignKey(
@@ -535,6 +533,9 @@ class Migration(migrations.Migration):
                 "ALTER TABLE traces_page ALTER body SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)",
                 "ALTER TABLE traces_chunk ALTER body SET STORAGE EXTERNAL",
                 "ALTER TABLE traces_trace ALTER tally SET STORAGE EXTERNAL",
+                # Hashes don't compress, and statistics of them would cost seconds to gather and tell nothing.
+                "ALTER TABLE traces_words ALTER words SET STORAGE EXTERNAL, ALTER words SET STATISTICS 0, "
+                "SET (toast_tuple_target = 8160)",
                 # Room for a row's next version on its own page, which spares the index.
                 "ALTER TABLE traces_rollup SET (fillfactor = 85, toast_tuple_target = 8160)",
                 "ALTER TABLE traces_ledger SET (fillfactor = 30)",
