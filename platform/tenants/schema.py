@@ -11,6 +11,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSe
 from drf_spectacular.plumbing import ComponentIdentity, ResolvedComponent
 
 _PREFIX = re.compile(r"^/api/v1/(projects/\{org\}/\{project\}/)?")
+_UNTYPED = re.compile(r"(?<!\?P)<(\w+)>")  # text, as it is for Django
 
 
 def _holds_struct(hint: Any) -> bool:
@@ -75,10 +76,10 @@ class AutoSchema(openapi.AutoSchema):
     def get_tags(self) -> list[str]:
         return [word for word in self._words() if word != "api"][:1]
 
-    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+    def get_operation(self, path: str, path_regex: str, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         from tenants.api import Problem, ProjectView  # DRF's views load this module first
 
-        operation = super().get_operation(*args, **kwargs)
+        operation = super().get_operation(path, _UNTYPED.sub(r"<str:\1>", path_regex), *args, **kwargs)
         if operation is None:
             return None
         operation["responses"].setdefault(

@@ -1,0 +1,53 @@
+from contextlib import suppress
+
+import zstandard
+from django.db import connection
+
+from operations.erasure.tenants import tables_with
+from tenants.db import maintenance
+from tests.support.spans import Run
+from traces import sql
+
+
+def holding(project_id, *texts):
+    """The tables in which a project's rows hold any of the texts, packed or not."""
+    found = set()
+    with maintenance():
+        for table in tables_with("project_id"):
+            for (row,) in _rows(f"SELECT to_jsonb(t) FROM {table} t WHERE project_id = %s", project_id):
+                if any(text.lower() in _readable(row).lower() for text in texts):
+                    found.add(table)
+    return found
+
+
+def _rows(statement, project_id):
+    return sql.run(statement, [project_id])
+
+
+def _readable(row):
+    parts = [str(row)]
+    for value in row.values():
+        if isinstance(value, str) and value.startswith("\\x"):
+            data = bytes.fromhex(value[2:])
+            with suppress(zstandard.ZstdError):
+                data = zstandard.decompress(data[1:])
+            parts.append(data.decode(errors="replace"))
+    return "".join(parts)
+
+
+def row_counts(project_id):
+    with maintenance(), connection.cursor() as cursor:
+        counts = {}
+        for table in tables_with("project_id"):
+            cursor.execute(f"SELECT count(*) FROM {table} WHERE project_id = %s", [project_id])
+            counts[table] = cursor.fetchone()[0]
+    return {table: count for table, count in counts.items() if count}
+
+
+def chat(text, **fields):
+    """A run in which `text` is asked, passed to a model and repeated by a tool that fails."""
+    run = Run(input={"messages": [{"role": "user", "content": text}]}, output=f"You said {text}", **fields)
+    node = run.node("answer", input={"question": text})
+    run.call(node, input=[{"role": "user", "content": text}], response_id=f"reply-{run.id}")
+    run.span("lookup", node, kind="tool", input=text, status="error", error=f"KeyError: {text}")
+    return run
