@@ -103,6 +103,8 @@ def test_a_thread_joins_an_interrupt_to_its_resume(page, project, home):
     expect(page.locator(".turn")).to_contain_text("Waiting for a person")
 
     later = asked.start.replace(minute=5, second=10)
-    send(project, Run(start=later, thread_id=thread, resumed=True, input={"resume": "yes"}, output=chat(("ai", "Done"))))
+    send(
+        project, Run(start=later, thread_id=thread, resumed=True, input={"resume": "yes"}, output=chat(("ai", "Done")))
+    )
     expect(page.locator(".turn")).to_contain_text(["Approve $40?", "Resumed after 5m 0s"])
     expect(page.locator(".turn").last.locator(".markdown")).to_have_text(["yes", "Done"])

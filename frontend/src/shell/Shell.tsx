@@ -1,7 +1,7 @@
 import "./shell.css";
-import { Outlet } from "@tanstack/react-router";
+import { Outlet, useLocation } from "@tanstack/react-router";
 import { Menu as MenuIcon, Search } from "lucide-react";
-import { lazy, Suspense, useEffect, useState } from "react";
+import { lazy, Suspense, useEffect, useRef, useState } from "react";
 import { useFeed } from "@/api/feed";
 import { useKeys } from "@/lib/keys";
 import { useGo, useProject } from "@/lib/project";
@@ -24,10 +24,13 @@ function Frame({ me }: { me: Me }) {
   const { org, project, home } = useProject();
   const feed = useFeed(org, project);
   const go = useGo();
+  const pathname = useLocation({ select: (location) => location.pathname });
+  const main = useRef<HTMLElement>(null);
   const [searching, setSearching] = useState(false);
   const [navigating, setNavigating] = useState(false);
 
   useEffect(() => localStorage.setItem("project", home), [home]);
+  useEffect(() => void main.current!.scrollTo(0, 0), [pathname]);
   useKeys({
     "mod+k": () => setSearching(!searching),
     ...Object.fromEntries(PLACES.map((place) => [`g ${place.key}`, () => go(place.to)])),
@@ -60,7 +63,7 @@ function Frame({ me }: { me: Me }) {
           <UserMenu me={me} />
         </div>
       </aside>
-      <main id="main" tabIndex={-1}>
+      <main ref={main} id="main" tabIndex={-1}>
         {feed === "down" && <output className="feed-down">Live updates are paused. Reconnecting…</output>}
         <Outlet />
       </main>

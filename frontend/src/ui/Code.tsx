@@ -2,14 +2,23 @@ import { Check, Copy } from "lucide-react";
 import { useState } from "react";
 import { Button } from "./Button";
 
+async function toClipboard(text: string) {
+  if (isSecureContext) return navigator.clipboard.writeText(text);
+  // A server on a private network often has plain HTTP, where browsers offer only the older way.
+  const fill = (event: ClipboardEvent) => {
+    event.preventDefault();
+    event.clipboardData!.setData("text/plain", text);
+  };
+  document.addEventListener("copy", fill, { once: true });
+  document.execCommand("copy");
+}
+
 /** `text` may be a function, for what is dear to build. */
 export function CopyButton({ text, label = "Copy" }: { text: string | (() => string); label?: string }) {
   const [copied, setCopied] = useState(false);
-  // Browsers offer the clipboard on HTTPS and loopback only.
-  if (!navigator.clipboard) return null;
 
   async function copy() {
-    await navigator.clipboard.writeText(typeof text === "string" ? text : text());
+    await toClipboard(typeof text === "string" ? text : text());
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   }

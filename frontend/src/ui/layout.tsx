@@ -17,8 +17,10 @@ export function Page({ title, parent, actions, fill, children }: PageProps) {
       <title>{`${title} · Wakeline`}</title>
       <header className="page-head">
         {parent && <span className="page-parent">{parent}</span>}
-        <h1 className="truncate">{title}</h1>
-        <div className="row wrap end grow">{actions}</div>
+        <h1 className="truncate" title={title}>
+          {title}
+        </h1>
+        <div className="row wrap end">{actions}</div>
       </header>
       <div className="page-body">{children}</div>
     </div>

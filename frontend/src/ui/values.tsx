@@ -2,9 +2,17 @@ import { useNow } from "@/lib/clock";
 import { formatCompact, formatCost, formatCount, formatDuration, formatTime, plural } from "@/lib/format";
 import { useZone } from "@/lib/range";
 
-/** `unpriced` counts the calls that the sum leaves out. */
-export function Cost({ usd, unpriced = 0 }: { usd: string | number | null | undefined; unpriced?: number }) {
-  if (usd == null && unpriced) return <span className="warn">unpriced</span>;
+type CostProps = {
+  usd: string | number | null | undefined;
+  /** The calls that the sum leaves out. */
+  unpriced?: number;
+  /** They lack their usage, so no price would help. */
+  noUsage?: boolean;
+};
+
+export function Cost({ usd, unpriced = 0, noUsage }: CostProps) {
+  if (usd == null && unpriced)
+    return noUsage ? <span className="muted">unknown</span> : <span className="warn">unpriced</span>;
   const missing = unpriced ? `, plus ${plural(unpriced, "call")} of unknown cost` : "";
   return (
     <span className="figure" title={usd == null ? "Unknown" : `$${usd}${missing}`}>

@@ -2,7 +2,7 @@ import type { Paged } from "@/api/client";
 import { useApi } from "@/api/queries";
 import type { Thread, Trace } from "@/api/types";
 import { threadPage } from "@/features/threads/address";
-import { Outcome, Preview, traceColumns, TraceCost, TraceDuration } from "@/features/traces/columns";
+import { Outcome, Preview, titleOf, traceColumns, TraceCost, TraceDuration } from "@/features/traces/columns";
 import { withTerm } from "@/features/traces/filter";
 import { Card, Elapsed, Empty, Loaded, ProjectLink, Table } from "@/ui";
 import { SLOWLY, type Period } from "./period";
@@ -33,7 +33,7 @@ export function RunningNow({ agent }: { agent: string }) {
           <div className="short-list">
             {results.slice(0, FEW).map((trace) => (
               <ProjectLink key={trace.id} to={`traces/${trace.id}`}>
-                <span className="truncate">{trace.question || trace.agent}</span>
+                <span className="truncate">{titleOf(trace)}</span>
                 <TraceDuration trace={trace} />
                 <Outcome trace={trace} />
                 <TraceCost trace={trace} />

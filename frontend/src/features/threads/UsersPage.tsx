@@ -26,7 +26,7 @@ type User = Schema<"EndUser">;
 const columns = (highestCost: number): Column<User>[] => [
   {
     header: "User",
-    width: "30%",
+    width: "36%",
     cell: ({ id }) => (
       <ProjectLink className="row-link truncate" to="traces" search={{ filter: term("user", id) }}>
         {id}
@@ -69,6 +69,7 @@ const columns = (highestCost: number): Column<User>[] => [
   },
   {
     header: "",
+    wideOnly: true,
     numeric: true,
     cell: ({ id }) => (
       <ProjectLink to="threads" search={{ user_id: id }}>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { isRecord } from "@/api/json";
 import type { SpanDetail } from "@/api/types";
 import { Chat } from "@/features/content/Chat";
 import { historyLength, sharedLength } from "@/features/content/history";
@@ -7,10 +8,21 @@ import { Markdown } from "@/features/content/Markdown";
 import { formatBytes } from "@/lib/format";
 import { CopyButton } from "@/ui";
 
-type SideProps = { title: string; value: unknown; bytes: number | null; raw: boolean; chat: ReactNode };
+type SideProps = {
+  title: string;
+  value: unknown;
+  bytes: number | null;
+  raw: boolean;
+  chat: ReactNode;
+  isState: boolean;
+};
 
-function Side({ title, value, bytes, raw, chat }: SideProps) {
+function Side({ title, value, bytes, raw, chat, isState }: SideProps) {
   if (value == null && !chat) return null;
+  const others =
+    isState && isRecord(value) && "messages" in value
+      ? Object.entries(value).filter(([key]) => key !== "messages")
+      : [];
   const isText = typeof value === "string";
   return (
     <section className="span-side">
@@ -23,11 +35,12 @@ function Side({ title, value, bytes, raw, chat }: SideProps) {
         />
       </header>
       {(!raw && (chat || (isText && <Markdown text={value} />))) || <Json value={value} />}
+      {!raw && chat && others.length > 0 && <Json value={Object.fromEntries(others)} />}
     </section>
   );
 }
 
-/** Input and output, as a chat where they hold one. */
+/** Input and output, as a chat where they hold one. The rest of a graph's state follows its messages. */
 export function SpanContent({ span, raw }: { span: SpanDetail; raw: boolean }) {
   const { input, output } = span.messages;
   return (
@@ -37,6 +50,7 @@ export function SpanContent({ span, raw }: { span: SpanDetail; raw: boolean }) {
         value={span.input}
         bytes={span.input_bytes}
         raw={raw}
+        isState={span.kind !== "model"}
         chat={input.length > 0 && <Chat messages={input} earlier={historyLength(input)} />}
       />
       <Side
@@ -44,6 +58,7 @@ export function SpanContent({ span, raw }: { span: SpanDetail; raw: boolean }) {
         value={span.output}
         bytes={span.output_bytes}
         raw={raw}
+        isState={span.kind !== "model"}
         chat={output.length > 0 && <Chat messages={output} earlier={sharedLength(input, output)} />}
       />
     </>

@@ -5,10 +5,11 @@ import { Clipped } from "@/features/content/Clipped";
 import { Json } from "@/features/content/Json";
 import { formatCount, formatDuration } from "@/lib/format";
 import { useParam } from "@/lib/url";
-import { Badge, Button, CopyButton, Cost, Empty, Facts, Loaded, Notice, Status, Tabs, Time } from "@/ui";
+import { Badge, Button, CopyButton, Empty, Facts, Loaded, Notice, Status, Tabs, Time } from "@/ui";
 import { KindIcon } from "./KindIcon";
 import { Scores } from "./Scores";
 import { SpanContent } from "./SpanContent";
+import { BranchCost } from "./SpanRow";
 import type { Branch } from "./tree";
 
 /** A span's content changes only when its status does, so the status is all that the query follows. */
@@ -70,18 +71,13 @@ export function SpanPanel({
 
             ["Step", span.kind === "node" && span.step],
             [
-              "Input tokens",
+              "Tokens in",
               called &&
                 tokensWith(span.input_tokens, { cached: span.cache_read_tokens, written: span.cache_write_tokens }),
             ],
-            ["Output tokens", called && tokensWith(span.output_tokens, { reasoning: span.reasoning_tokens })],
+            ["Tokens out", called && tokensWith(span.output_tokens, { reasoning: span.reasoning_tokens })],
             ["Tokens", !called && total.tokens > 0 && formatCount(total.tokens)],
-            [
-              "Cost",
-              (called || total.cost > 0) && (
-                <Cost usd={called ? span.cost_usd : +total.cost.toFixed(12)} unpriced={total.unpriced} />
-              ),
-            ],
+            ["Cost", (called || total.tokens > 0) && <BranchCost total={total} />],
           ]}
         />
         {span.repeat_of && <Notice>Another span reports this same call, and it is counted there.</Notice>}
@@ -93,7 +89,11 @@ export function SpanPanel({
           ) : (
             <Loaded query={query}>
               {(detail) =>
-                tab === "attributes" ? <Attributes span={detail} /> : <Content span={detail} raw={tab === "json"} />
+                tab === "attributes" ? (
+                  <Attributes span={detail} />
+                ) : (
+                  <Content span={detail} raw={tab === "json"} said={trace.message} />
+                )
               }
             </Loaded>
           )}
@@ -103,11 +103,12 @@ export function SpanPanel({
   );
 }
 
-function Content({ span, raw }: { span: SpanDetail; raw: boolean }) {
+/** `said` is the message that the trace shows already. */
+function Content({ span, raw, said }: { span: SpanDetail; raw: boolean; said: string | null }) {
   const failed = span.status === "error";
   return (
     <>
-      {span.message && <Notice tone={failed ? "bad" : "warn"}>{span.message}</Notice>}
+      {span.message && span.message !== said && <Notice tone={failed ? "bad" : "warn"}>{span.message}</Notice>}
       {span.error && span.error !== span.message && (
         <details className="stack-trace" open={failed}>
           <summary>Stack trace</summary>

@@ -19,6 +19,19 @@ type Props = {
   onToggle: () => void;
 };
 
+/** The cost of a span with everything below it. Nothing, where no model was called. */
+export function BranchCost({ total: { cost, tokens, unpriced } }: Pick<Row<Span>, "total">) {
+  if (!tokens && !cost && !unpriced) return null;
+  // Money has twelve decimals. Any more are left over from adding doubles.
+  return (
+    <Cost
+      usd={cost || !unpriced ? cost.toFixed(12).replace(/\.?0+$/, "") : null}
+      unpriced={unpriced}
+      noUsage={!tokens}
+    />
+  );
+}
+
 export function SpanRow({ row, top, scale, open, selected, matched, onSelect, onToggle }: Props) {
   const { span, total } = row;
   const started = startOf(span);
@@ -51,9 +64,7 @@ export function SpanRow({ row, top, scale, open, selected, matched, onSelect, on
       </span>
       <span className="span-tokens">{total.tokens > 0 && <Tokens count={total.tokens} />}</span>
       <span>
-        {(total.cost > 0 || total.unpriced > 0) && (
-          <Cost usd={total.cost ? +total.cost.toFixed(12) : null} unpriced={total.unpriced} />
-        )}
+        <BranchCost total={total} />
       </span>
       <span>
         <Duration ms={span.status === "running" ? elapsed : span.duration_ms} />

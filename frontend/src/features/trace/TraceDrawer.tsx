@@ -3,8 +3,9 @@ import { useEffect, useRef } from "react";
 import { useKeys } from "@/lib/keys";
 import { useUrl } from "@/lib/url";
 import { Button, Loaded, ProjectLink } from "@/ui";
+import { titleOf } from "@/features/traces/columns";
 import { TraceActions } from "./TraceActions";
-import { titleOf, TraceView, useTrace } from "./TraceView";
+import { TraceView, useTrace } from "./TraceView";
 
 type Props = { id: string; onPrevious?: () => void; onNext?: () => void; onClose: () => void };
 

@@ -1,7 +1,8 @@
 import { useParams } from "@tanstack/react-router";
 import { Loaded, Page, ProjectLink } from "@/ui";
+import { titleOf } from "@/features/traces/columns";
 import { TraceActions } from "./TraceActions";
-import { titleOf, TraceView, useTrace } from "./TraceView";
+import { TraceView, useTrace } from "./TraceView";
 
 export function TracePage() {
   const { id } = useParams({ strict: false }) as { id: string };

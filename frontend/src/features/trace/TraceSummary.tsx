@@ -4,6 +4,7 @@ import { threadPage } from "@/features/threads/address";
 import { Outcome, TraceCost, TraceDuration } from "@/features/traces/columns";
 import { term } from "@/features/traces/filter";
 import { formatCost, formatCount, plural } from "@/lib/format";
+import { useZone } from "@/lib/range";
 import { useUrl } from "@/lib/url";
 import { Facts, Notice, ProjectLink, Status, Time, Tokens } from "@/ui";
 
@@ -23,6 +24,7 @@ function dearestOf(spans: Span[]): Span | undefined {
 
 export function TraceSummary({ trace }: { trace: TraceDetail }) {
   const [, change] = useUrl();
+  const zone = useZone();
   const dearest = dearestOf(trace.spans);
   const labels = [
     trace.thread_id && (
@@ -45,7 +47,7 @@ export function TraceSummary({ trace }: { trace: TraceDetail }) {
         items={[
           ["Status", <Status key="status" status={trace.status} />],
           ["Agent", <Alike key="agent" name="agent" value={trace.agent} />],
-          ["Started", <Time key="started" at={trace.started_at} />],
+          [`Started, ${zone}`, <Time key="started" at={trace.started_at} />],
           ["Duration", <TraceDuration key="duration" trace={trace} />],
           ["Steps", formatCount(trace.steps)],
           ["Spans", formatCount(trace.span_count)],

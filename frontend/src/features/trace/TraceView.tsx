@@ -9,7 +9,7 @@ import { Scores } from "./Scores";
 import { SpanPanel } from "./SpanPanel";
 import { Timeline } from "./Timeline";
 import { TraceSummary } from "./TraceSummary";
-import { buildTree } from "./tree";
+import { buildTree, whereItEnded } from "./tree";
 
 const RunGraph = lazy(async () => ({ default: (await import("@/features/graph/RunGraph")).RunGraph }));
 
@@ -19,13 +19,11 @@ const refreshMs = (trace: unknown) => 200 + ((trace as Trace | undefined)?.span_
 export const useTrace = (id: string) =>
   useApi<TraceDetail>(`traces/${encodeURIComponent(id)}`, {}, { live: [`trace:${id}`, "scores"], everyMs: refreshMs });
 
-export const titleOf = (trace: Trace) => trace.question || trace.name || trace.agent;
-
 export function TraceView({ trace }: { trace: TraceDetail }) {
   const [search, change] = useUrl();
   const [view, setView] = useParam("view", "timeline");
   const tree = useMemo(() => buildTree(trace.spans), [trace.spans]);
-  const selected = tree.find(({ span }) => span.id === search.span) ?? tree.at(0);
+  const selected = tree.find(({ span }) => span.id === search.span) ?? whereItEnded(tree.at(0));
   const select = (span?: string) => change({ span }, { replace: true });
 
   const views = {

@@ -121,3 +121,13 @@ export function timeBounds(spans: { started_at: string; duration_ms: number | nu
 /** `Date` drops microseconds, and a whole run may take only a few thousand. */
 export const startOf = ({ started_at }: { started_at: string }) =>
   Date.parse(started_at) + Number(`0.${/\.\d{3}(\d+)/.exec(started_at)?.[1] ?? 0}`);
+
+/** The span in which a run's error or interrupt began. For any other run, its root. */
+export function whereItEnded<Span extends TreeSpan>(root: Branch<Span> | undefined): Branch<Span> | undefined {
+  if (root?.span.status !== "error" && root?.span.status !== "interrupted") return root;
+  for (let branch = root; ;) {
+    const last = branch.children.at(-1);
+    if (last?.span.status !== root.span.status) return branch;
+    branch = last;
+  }
+}

@@ -3,10 +3,15 @@ import { plural } from "@/lib/format";
 import type { Search } from "@/lib/url";
 import { Cost, Duration, Elapsed, ProjectLink, Status, Time, Tokens, type Column } from "@/ui";
 
-export const TraceCost = ({ trace }: { trace: Trace }) => <Cost usd={trace.cost_usd} unpriced={trace.unpriced_calls} />;
+export const TraceCost = ({ trace }: { trace: Trace }) => (
+  <Cost usd={trace.cost_usd} unpriced={trace.unpriced_calls} noUsage={tokensOf(trace) === null} />
+);
 
 export const TraceDuration = ({ trace }: { trace: Trace }) =>
   trace.status === "running" ? <Elapsed since={trace.started_at} /> : <Duration ms={trace.duration_ms} />;
+
+export const titleOf = ({ question, resumed, name, agent }: Trace) =>
+  resumed ? `Resumed: ${question ?? agent}` : question || name || agent;
 
 const MARKDOWN_MARKS = /(?<=^|\s)#{1,6} |\*\*|`/g;
 
@@ -26,7 +31,7 @@ export function Preview({ trace, to, search }: { trace: Trace; to: string; searc
   return (
     <>
       <ProjectLink className="row-link truncate" to={to} search={search} dir="auto">
-        {trace.question || trace.name || trace.id}
+        {titleOf(trace)}
       </ProjectLink>
       <Outcome trace={trace} />
     </>
