@@ -16,11 +16,11 @@ from typing import Any
 
 ROUNDS = 3
 CLIENTS = ("none", "langsmith", "wakeline")
-# Each shape's model turns, number of runs, and seconds of rest after a run.
+# Each shape's model turns, number of runs, and seconds that a model call takes.
 SHAPES = {
-    "tool loop, 16 spans": (4, 300, 0.0),
-    "long loop, 80 spans": (20, 40, 0.0),
-    "one run at a time, 16 spans": (4, 15, 0.6),
+    "tool loop, 19 spans": (4, 300, 0.0),
+    "long loop, 99 spans": (20, 40, 0.0),
+    "slow model, 19 spans": (4, 5, 0.5),
 }
 LANGSMITH_INFO = {
     "version": "0.16.14",
@@ -59,7 +59,7 @@ class Sink(BaseHTTPRequestHandler):
         pass
 
 
-def agent(turns: int) -> Any:
+def agent(turns: int, delay_s: float = 0) -> Any:
     from langchain_core.tools import tool
 
     from examples.agents import shop
@@ -72,7 +72,7 @@ def agent(turns: int) -> Any:
         return shop.TOPICS[page % len(shop.TOPICS)].answer
 
     script = [Reply(calls=[("search", {"page": page})]) for page in range(turns - 1)]
-    return tool_loop(ScriptedModel(script=[*script, shop.TOPICS[6].answer]), [search]).compile()
+    return tool_loop(ScriptedModel(script=[*script, shop.TOPICS[6].answer], delay_s=delay_s), [search]).compile()
 
 
 def flusher(client: str) -> Callable[[], object]:
@@ -89,18 +89,18 @@ def flusher(client: str) -> Callable[[], object]:
 
 
 def cpu_ms_per_run(client: str, shape: str) -> float:
-    turns, runs, rest_s = SHAPES[shape]
-    graph, flush = agent(turns), flusher(client)
+    turns, runs, delay_s = SHAPES[shape]
+    flush = flusher(client)
 
-    def run(count: int, rest_s: float) -> None:
+    def run(graph: Any, count: int) -> None:
         for _ in range(count):
             graph.invoke({"messages": [("user", "Why was I charged twice?")]}, {"recursion_limit": 100})
-            time.sleep(rest_s)
         flush()
 
-    run(10, 0.02)
+    run(agent(turns), 10)
+    graph = agent(turns, delay_s)
     started = time.process_time()
-    run(runs, rest_s)
+    run(graph, runs)
     return (time.process_time() - started) / runs * 1000
 
 

@@ -118,26 +118,27 @@ class Snapshot:
         # Half of the room at most, so that the items' own parts and what follows them get some too.
         allowed = self._room_for(count if count < 100 else min(count, self._items // 2))
         kept = list(islice(items, allowed))
-        copy = self._known_start(kept) if self._messages and kept and id(kept[0]) in self._messages else []
-        copy += map(self.take, kept[len(copy) :])
+        if self._messages and kept and _from(kept[0], "langchain_core", "BaseMessage"):
+            copy = self._history(kept, self._messages)
+        else:
+            copy = [self.take(item) for item in kept]
         if allowed < count:
             copy.append(f"[cut: {count - allowed:,} more items]")
         return copy
 
-    def _known_start(self, items: list[Any]) -> list[Any]:
-        """The JSON of the first of `items`, as far as they are messages that haven't changed since they were encoded."""
-        start: list[Any] = []
-        known = self._messages or {}
-        try:
-            for item in items:
+    def _history(self, items: list[Any], known: MessageCache) -> list[Any]:
+        """Gives each message that hasn't changed since it was encoded the same JSON again."""
+        copy = []
+        for item in items:
+            try:
                 fields, encoded, size = known[id(item)]
-                if size > self._chars or item.__dict__ != fields:
-                    break
+                unchanged = size <= self._chars and item.__dict__ == fields
+            except Exception:  # a new message, or an artifact such as an array, whose == gives no plain answer
+                unchanged = False
+            if unchanged:
                 self._chars -= size
-                start.append(encoded)
-        except Exception:  # a new message, or an artifact such as an array, whose == gives no plain answer
-            pass
-        return start
+            copy.append(encoded if unchanged else self.take(item))
+        return copy
 
     def _mapping(self, mapping: Mapping[Any, Any]) -> dict[str, Any]:
         count = len(mapping)
@@ -205,8 +206,6 @@ class Snapshot:
             return self.take("base64:" + base64.b64encode(data).decode())
 
     def _message(self, message: Any) -> Any:
-        if self._messages and id(message) in self._messages and (known := self._known_start([message])):
-            return known[0]
         fields = self._mapping(vars(message))
         # The provider's metadata is on the model call's span, and would only repeat in every later one.
         shown = {name: item for name, item in fields.items() if item and name != "response_metadata"}
