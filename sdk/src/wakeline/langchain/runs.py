@@ -84,8 +84,10 @@ class ChainSpan(Span):
     def become_graph(self, graph: GraphRun, value: Any) -> None:
         self.graph = graph
         graph.resumed = value is None or getattr(value, "resume", None) is not None
+        if self.place:  # a subgraph, which its node stands for
+            return
         self.kind = self.fields["kind"] = "agent"
-        if graph.resumed and not self.place:
+        if graph.resumed:
             self.fields["resumed"] = True
             self.run.waiting_for = None
 
