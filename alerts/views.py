@@ -42,9 +42,10 @@ class ScopeForm(StrictForm):
 
 
 class Dollars(serializers.DecimalField):
+    default_error_messages = {"invalid": "Give an amount in dollars, such as 12.50."}
+
     def __init__(self, **options: Any) -> None:
         super().__init__(None, None, min_value=Decimal("1e-9"), max_value=Decimal("1e12"), **options)
-        self.error_messages["invalid"] = "Give an amount in dollars, such as 12.50."
 
 
 class OptionalName(serializers.CharField):

@@ -20,7 +20,7 @@ BURN_STEP = {"day": timedelta(minutes=15), "week": timedelta(hours=2), "month": 
 def read(budget: Budget, period: Period, **options: Any) -> Iterator[tuple[Project, tuple[Any, ...], Sums]]:
     """Groups of the budget's spend. Each key ends with a user if the budget is per user, and else with a model."""
     dimension = Dimension.USER if budget.per_user else Dimension.CALL
-    by = (*options.pop("by", ()), "key")
+    by: Any = (*options.pop("by", ()), "key")
     for project in budget.projects():
         with tenant(project.pk):
             groups = rollups.read(project.pk, dimension, *period, by=by, agent=budget.agent or None, **options)

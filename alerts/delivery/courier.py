@@ -53,7 +53,7 @@ def _claim(flying: list[Message]) -> list[Message]:
         due = Message.objects.filter(state="pending", due_at__lte=now).exclude(id__in=held)
         # First attempts go first, so that one tenant's retries don't delay another's news.
         due = due.alias(fresh=Q(attempts=[])).order_by("-fresh", "due_at").select_related("alert", "channel")
-        claimed = list(due.select_for_update(skip_locked=True, of=["self"])[: THREADS - len(held)])
+        claimed: list[Message] = list(due.select_for_update(skip_locked=True, of=["self"])[: THREADS - len(held)])
         Message.objects.filter(id__in=held + [message.id for message in claimed]).update(due_at=now + LEASE)
     return claimed
 

@@ -5,12 +5,12 @@ from decimal import Decimal
 from typing import Any
 
 from django.db.models import DurationField, Exists, ExpressionWrapper, F, OuterRef
-from insights.findings.models import Finding
 
 from alerts.delivery.notices import MAX_ROWS, Notice, NoticeRow, counted, money, shortened
 from alerts.delivery.outbox import raise_alert
 from alerts.models import Reported, Rule
 from alerts.rules.readings import Reading, traces_of
+from insights.findings.models import Finding
 from traces import sql
 from traces.models import Ledger, Thread, Trace
 from traces.records import PICO_PER_USD

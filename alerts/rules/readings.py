@@ -1,6 +1,7 @@
 """What a rule that watches a level sees now: error rate, latency or silence."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from django.db.models import Max, QuerySet
@@ -60,14 +61,17 @@ def _breached(rule: Rule, value: float, count: int) -> bool:
 def _window(rule: Rule, now: datetime, histograms: bool = False) -> tuple[Sums, str]:
     # From a whole minute, which the rollups hold.
     start = (now - timedelta(minutes=rule.minutes)).replace(second=0, microsecond=0)
-    options = {"by": ["key"], "histograms": histograms, "agent": rule.agent or None}
+    assert rule.project_id  # only budgets and channels are shared
+    read = partial(
+        rollups.read, rule.project_id, start=start, by=["key"], histograms=histograms, agent=rule.agent or None
+    )
     if rule.model:
-        groups = rollups.read(rule.project_id, Dimension.CALL, start, detail=rule.node or None, **options)
+        groups = read(Dimension.CALL, detail=rule.node or None)
         return sum((sums for (model,), sums in groups.items() if is_model(rule.model, model)), Sums()), "call"
     if rule.node:
-        groups = rollups.read(rule.project_id, Dimension.NODE, start, key=rule.node, **options)
+        groups = read(Dimension.NODE, key=rule.node)
         return sum(groups.values(), Sums()), "visit"
-    groups = rollups.read(rule.project_id, Dimension.RUN, start, **options)
+    groups = read(Dimension.RUN)
     return sum((sums for (status,), sums in groups.items() if status not in OPEN_STATUSES), Sums()), "run"
 
 
