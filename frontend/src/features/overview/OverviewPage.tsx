@@ -2,6 +2,8 @@ import "./overview.css";
 import { useState } from "react";
 import { useApi } from "@/api/queries";
 import type { Stats } from "@/api/types";
+import { BudgetBurn } from "@/features/budgets/BudgetBurn";
+import { OpenFindings } from "@/features/findings/OpenFindings";
 import { useParam } from "@/lib/url";
 import { Loaded, Page, RangePicker } from "@/ui";
 import { Breakdown } from "./Breakdown";
@@ -40,7 +42,9 @@ function Overview({ extent }: { extent: Extent }) {
         </div>
         <div className="stack overview-now">
           <RunningNow agent={period.agent} />
+          <OpenFindings />
           <Waiting />
+          <BudgetBurn />
         </div>
       </div>
     </Page>

@@ -1,5 +1,6 @@
 import { Download } from "lucide-react";
 import type { Trace } from "@/api/types";
+import { StopButton } from "@/features/budgets/StopButton";
 import { useProject } from "@/lib/project";
 import { Button, CopyButton, Menu, MenuItem } from "@/ui";
 
@@ -11,6 +12,7 @@ export function TraceActions({ trace }: { trace: Trace }) {
         <code className="muted">…{trace.id.slice(-8)}</code>
         <CopyButton text={trace.id} label="Copy the trace id" />
       </span>
+      <StopButton trace={trace} />
       <Menu trigger={<Button icon={Download} label="Export this trace" />}>
         <MenuItem download href={`${exported}?format=json`}>
           JSON

@@ -2,6 +2,8 @@ import "./trace.css";
 import { lazy, Suspense, useMemo } from "react";
 import { useApi } from "@/api/queries";
 import type { Trace, TraceDetail } from "@/api/types";
+import { WhyThisCost } from "@/features/findings/CostBreakdown";
+import { TraceFindings } from "@/features/findings/TraceFindings";
 import { useParam, useUrl } from "@/lib/url";
 import { Loading, Tabs } from "@/ui";
 import { Conversation } from "./Conversation";
@@ -36,11 +38,13 @@ export function TraceView({ trace }: { trace: TraceDetail }) {
   return (
     <div className="trace">
       <TraceSummary trace={trace} />
+      <TraceFindings traceId={trace.id} />
       <Tabs<string>
         label="Views of the trace"
         value={view in views ? view : "timeline"}
         options={views}
         onChange={setView}
+        actions={trace.model_calls > 0 && <WhyThisCost traceId={trace.id} />}
       >
         {view === "conversation" ? (
           <Conversation trace={trace} root={tree.at(0)?.span} />
