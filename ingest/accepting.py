@@ -55,12 +55,13 @@ async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, quer
         delivery.alive = [trace_id for trace_id in delivery.alive if _is_news(grant.project_id, trace_id)]
         return delivery, inbox.prepare(grant.project, delivery)
 
-    if queries or len(body) * (25 if encoding else 1) > INLINE_BYTES:
+    if queries or grant.project.mask_patterns or len(body) * (25 if encoding else 1) > INLINE_BYTES:
         delivery, posting = await asyncio.get_running_loop().run_in_executor(_translators, translate)
     else:
         delivery, posting = translate()
     if posting:
         await intake.store(posting)
+        await quota.charge(grant, delivery)
     if delivery.rejected:
         await refusals.note(grant.project_id, "rejected", delivery.rejected[0], len(delivery.rejected))
     return delivery

@@ -21,7 +21,7 @@ class Posting(NamedTuple):
 
 def prepare(project: Project, delivery: Delivery) -> Posting | None:
     """The one way from what a client sent to what is stored. None if there is nothing to store."""
-    parcel = wrap(delivery)
+    parcel = wrap(delivery, project)
     worth_keeping = parcel.arrivals or parcel.scores or parcel.declarations
     return Posting(project.pk, parcel.reports, pack(parcel)) if worth_keeping else None
 

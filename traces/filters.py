@@ -7,7 +7,9 @@ from decimal import Decimal
 
 from django.db.models import Q, QuerySet
 
+from tenants.models import Project
 from traces import search, words
+from traces.masks import stored_id
 from traces.models import STATUSES, Score, Trace
 from traces.records import PICO_PER_USD
 from traces.summary import MAX_BIGINT
@@ -71,8 +73,9 @@ def quoted(value: str) -> str:
     return value if re.fullmatch(r'[^\s"]+', value) else '"{}"'.format(re.sub(r'(["\\])', r"\\\1", value))
 
 
-def narrow(project_id: int, terms: list[Term]) -> QuerySet[Trace]:
+def narrow(project: Project, terms: list[Term]) -> QuerySet[Trace]:
     """The project's runs that match every term."""
+    project_id = project.pk
     traces = Trace.objects.filter(project_id=project_id, hidden=False)
     wanted: list[bytes] = []
     count = len(terms)
@@ -82,7 +85,7 @@ def narrow(project_id: int, terms: list[Term]) -> QuerySet[Trace]:
         if count > 2 * MAX_TERMS:
             raise FilterError(f"A filter can hold {MAX_TERMS} words and conditions.")
         if indexed is None:
-            condition = _condition(project_id, term)
+            condition = _condition(project, term)
             traces = traces.exclude(condition) if term.negated else traces.filter(condition)
         elif term.negated:
             traces = traces.exclude(search.holds(project_id, indexed))
@@ -105,7 +108,7 @@ def _indexed(term: Term) -> list[bytes] | None:
     return None
 
 
-def _condition(project_id: int, term: Term) -> Q:
+def _condition(project: Project, term: Term) -> Q:
     key, lookup = term.key or "", _LOOKUPS[term.sign]
     if key == "status":
         statuses = term.value.lower().split(",")
@@ -113,11 +116,11 @@ def _condition(project_id: int, term: Term) -> Q:
             raise FilterError(f'"{term.value}" is no status. Use {", ".join(STATUSES)}.')
         return Q(status__in=statuses)
     if key in COLUMNS:
-        return Q(**{COLUMNS[key]: label(term.value)})
+        return Q(**{COLUMNS[key]: label(term.value) if key == "agent" else stored_id(project, term.value)})
     if key in NUMBERS:
         column, units = NUMBERS[key]
         return Q(**{f"{column}__{lookup}": max(min(round(_number(term, units)), MAX_BIGINT), -1)})
-    scores = Score.objects.filter(project_id=project_id, name=key.partition(".")[2])
+    scores = Score.objects.filter(project=project, name=key.partition(".")[2])
     if term.value.lower() in ("true", "false"):
         scores = scores.filter(number=term.value.lower() == "true")
     elif lookup != "exact" or re.fullmatch(r"-?[\d.]+", term.value):

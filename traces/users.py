@@ -48,8 +48,8 @@ def ranked(
 
 def last_active(project_id: int, names: list[str]) -> dict[str, datetime | None]:
     found = sql.run(
-        "SELECT name, (SELECT max(started_at) FROM traces_trace WHERE project_id = %s AND user_id = name) "
-        "FROM unnest(%s::text[]) AS name",
+        "SELECT asked, (SELECT max(started_at) FROM traces_trace WHERE project_id = %s AND user_id = asked) "
+        "FROM unnest(%s::text[]) AS asked",
         [project_id, names],
     )
     return dict(found)

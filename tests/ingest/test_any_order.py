@@ -11,6 +11,7 @@ import pytest
 from ingest.parcels import wrap
 from ingest.protocols import events
 from ingest.writing import writing
+from tenants.models import Project
 from tests.ingest import traffic
 from tests.support.spans import T0, get, post
 
@@ -18,7 +19,7 @@ from tests.support.spans import T0, get, post
 def digest_now(project, batch):
     """One digest for each batch, which a server under load would join."""
     with writing(project.id) as writer:
-        writer.add(wrap(events.decode(json.dumps({"events": batch}).encode(), "application/json")).arrivals)
+        writer.add(wrap(events.decode(json.dumps({"events": batch}).encode(), "application/json"), Project()).arrivals)
 
 
 def subset(found, wanted):
@@ -90,6 +91,8 @@ def test_any_range_is_exact(project):
         for user in get(project, "users", **query)["results"]:
             wanted = traffic.usage([call for run, call in ended if run.root["user_id"] == user["id"]])
             assert subset(user, wanted) == wanted
+            latest = max(run.start for run in runs if run.root["user_id"] == user["id"])
+            assert datetime.fromisoformat(user["last_at"]) == latest
             assert user["traces"] == sum(run.root["user_id"] == user["id"] for run in started)
 
 

@@ -14,6 +14,7 @@ from rest_framework.request import Request
 
 from tenants import audit
 from tenants.api import ProjectView, checked
+from tenants.models import Project
 from traces import export
 from traces.api.queries import SORTS, SortedTraceQuery, matching_traces
 from traces.api.traces import access_trace
@@ -33,11 +34,11 @@ class ExportQuery(SortedTraceQuery):
     )
 
 
-def selection(project_id: int, query: dict[str, Any]) -> Selection:
+def selection(project: Project, query: dict[str, Any]) -> Selection:
     """What a checked `ExportQuery` asks for, in the order of the list."""
     column = F(SORTS[query["sort"].removeprefix("-")])
     order = (column.desc(nulls_last=True), "-id") if query["sort"].startswith("-") else (column.asc(), "id")
-    return select(project_id, matching_traces(project_id, query).order_by(*order), query.get("cursor"))
+    return select(project.pk, matching_traces(project, query).order_by(*order), query.get("cursor"))
 
 
 def _download(blocks: Iterator[bytes], content_type: str, name: str) -> StreamingHttpResponse:
@@ -64,7 +65,7 @@ class ListExport(ProjectView):
     def get(self, request: Request) -> StreamingHttpResponse:
         """The traces that match, or all their spans with content."""
         query = checked(ExportQuery, request.query_params)
-        chosen, file_format = selection(self.project.pk, query), query["format"]
+        chosen, file_format = selection(self.project, query), query["format"]
         audit.record(self.actor, "data.exported", self.project, self.kind, format=file_format, traces=len(chosen))
         name = f"{self.project.slug}-{self.kind}-{timezone.now():%Y%m%d-%H%M%S}.{file_format}"
         response = _download(export.write(self.kind, chosen, file_format), FORMATS[file_format][1], name)

@@ -15,8 +15,8 @@ from traces import sql, users
 from traces.api import paging
 from traces.api.queries import PageQuery, RangeQuery, sort_field, text_field
 from traces.api.shapes import TraceOut, UsageOut, cost_of, trace_out, usage_of
+from traces.masks import stored_id
 from traces.models import STATUSES, Thread, Trace, thread_status
-from traces.text import label
 
 _SORTS = {"last_at": "last_at", "cost_usd": "cost", "runs": "runs", "tokens": "tokens"}
 
@@ -70,7 +70,7 @@ class ThreadList(ProjectView):
         if "status" in query:
             threads = threads.filter(status__in=[s for s in STATUSES if thread_status(s) == query["status"]])
         if "user_id" in query:
-            runs = Trace.objects.filter(project=self.project, user_id=label(query["user_id"]))
+            runs = Trace.objects.filter(project=self.project, user_id=stored_id(self.project, query["user_id"]))
             threads = threads.filter(thread_id__in=runs.values("thread_id"))
         if "from" in query:
             threads = threads.filter(last_at__gte=query["from"])
@@ -87,7 +87,8 @@ class ThreadDetail(ProjectView):
     def get(self, request: Request, thread_id: str) -> Response:
         """One conversation. `traces?thread_id=…&sort=started_at` lists its turns."""
         found = _threads_out(
-            self.project.pk, list(Thread.objects.filter(project=self.project, thread_id=label(thread_id)))
+            self.project.pk,
+            list(Thread.objects.filter(project=self.project, thread_id=stored_id(self.project, thread_id))),
         )
         if not found:
             raise NotFound("No such thread.")

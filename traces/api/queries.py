@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import QuerySet
 from rest_framework import serializers
 
+from tenants.models import Project
 from traces import filters, sql
 from traces.filters import Term
 from traces.models import Trace
@@ -97,14 +98,14 @@ class SortedTraceQuery(TraceFilterQuery):
 _KEYS = {"status": "status", "agent": "agent", "thread_id": "thread", "user_id": "user", "model": "model", "tag": "tag"}
 
 
-def matching_traces(project_id: int, query: dict[str, Any]) -> QuerySet[Trace]:
+def matching_traces(project: Project, query: dict[str, Any]) -> QuerySet[Trace]:
     """The runs that a checked `TraceFilterQuery` asks for."""
     terms = [Term(key, query[name]) for name, key in _KEYS.items() if name in query]
     terms += filters.parse(query.get("filter", ""))
     if query.get("q", "").strip():
         terms.append(Term(None, query["q"]))
     try:
-        traces = filters.narrow(project_id, terms)
+        traces = filters.narrow(project, terms)
     except filters.FilterError as error:
         raise serializers.ValidationError({"filter": str(error)}) from None
     if "from" in query:

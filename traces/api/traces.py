@@ -46,7 +46,7 @@ class TraceList(ProjectView):
         """Runs, newest first unless sorted otherwise."""
         query = checked(TraceListQuery, request.query_params)
         name = query["sort"].removeprefix("-")
-        traces = matching_traces(self.project.pk, query)
+        traces = matching_traces(self.project, query)
         found, following = paging.page(request, query, traces, query["sort"].replace(name, SORTS[name]), "id")
         return Response(Page([trace_out(trace) for trace in found], following))
 

@@ -62,7 +62,7 @@ class Command(TenantCommand):
     def many(self, project: Project, options: dict[str, Any]) -> None:
         given = {name: options[name] for name in ("format", "filter", "from", "to", "cursor") if options[name]}
         with tenant(project.pk):
-            chosen = selection(project.pk, checked(ExportQuery, given))
+            chosen = selection(project, checked(ExportQuery, given))
             audit.record(None, "data.exported", project, options["kind"], format=options["format"], traces=len(chosen))
         with progress_bar("Exporting", len(chosen)) as bar:
             _save(options["output"], export.write(options["kind"], chosen, options["format"], bar.update))
