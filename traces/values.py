@@ -6,10 +6,13 @@ from typing import Any
 
 import msgspec
 
+from traces import jsontext
 from traces.text import storable
 
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 _checker = msgspec.json.Decoder(msgspec.Raw)
+_exact: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=msgspec.Raw)
+_plain: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=float)
 
 
 def as_json(stored: bytes | None) -> msgspec.Raw | None:
@@ -21,20 +24,17 @@ def as_json(stored: bytes | None) -> msgspec.Raw | None:
             return _checker.decode(stored.decode())
         except (ValueError, RecursionError):
             pass
-    return msgspec.Raw(msgspec.json.encode(_read(stored, number=msgspec.Raw)))
+    return msgspec.Raw(msgspec.json.encode(parse(stored, exact=True)))
 
 
-def parse(stored: bytes | None) -> Any:
-    """As Python values, for code that looks inside."""
-    return None if stored is None else _read(stored, number=None)
-
-
-def _read(stored: bytes, number: Any) -> Any:
-    text = stored.decode(errors="replace")
+def parse(stored: bytes | None, *, exact: bool = False) -> Any:
+    """As Python values. With `exact`, fractions stay as written: they can be encoded again, but not computed with."""
+    if stored is None:
+        return None
     try:
-        return _mend(json.loads(text, strict=False, parse_constant=str, parse_float=number, parse_int=number))
+        return _mend(jsontext.decode(stored, _exact if exact else _plain))
     except (ValueError, RecursionError):
-        return storable(unescape(text))
+        return storable(unescape(stored.decode(errors="replace")))
 
 
 def _mend(value: Any) -> Any:

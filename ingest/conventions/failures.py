@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any
 
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.messages import in_words
 from traces.records import Content, Outcome, Report
 from traces.text import excerpt
@@ -25,7 +25,6 @@ _TRACEBACK = "Traceback (most recent call last)"
 _PYTHON_REPR = re.compile(r"([A-Za-z_][\w.]*)\((.*)", re.S)
 _TYPE_FIRST = re.compile(r"([\w.]*(?:Error|Exception|Interrupt|Command)): (.*)", re.S)
 _JAVASCRIPT_STACK = re.compile(r"\n\n(\w+)(?:: |\n +at )")
-# Without a type, the text of these two still shows what they are.
 _INTERRUPTS = re.compile(r"[(\[]Interrupt\(value=")
 _HANDOFF = re.compile(r"Command\((?:graph|update|goto)=")
 _INTERRUPT_VALUE = re.compile(r"Interrupt\(value=(.*?)(?:, (?:id='|resumable=)|\),?[)\]]+$|$)", re.S)
@@ -38,18 +37,20 @@ def read_error_text(report: Report, content: Content, text: str) -> None:
     head = text[:MAX_READ].partition(_TRACEBACK)[0].strip()
     if _TRACEBACK not in text and (stack := _JAVASCRIPT_STACK.search(text)):
         kind, message = stack[1], text[: stack.start()]
-    elif _HANDOFF.match(head):
-        kind, message = "ParentCommand", head
-    elif match := _PYTHON_REPR.fullmatch(head):
+    elif not _HANDOFF.match(head) and (match := _PYTHON_REPR.fullmatch(head)):
         arguments = match[2].removesuffix(")")
         literal = _literal(arguments)
         kind, message = match[1], literal if isinstance(literal, str) else arguments
     elif match := _TYPE_FIRST.fullmatch(head):
         kind, message = match[1], match[2]
     else:
-        kind = "GraphInterrupt" if _INTERRUPTS.match(head) else ""
-        message = head or text.rstrip().rpartition("\n")[2]
+        kind, message = implied_kind(head), head or text.rstrip().rpartition("\n")[2]
     read_exception(report, content, kind, message, text)
+
+
+def implied_kind(message: str) -> str:
+    """Without a type, the text of a pause or a handoff still shows what it is."""
+    return "GraphInterrupt" if _INTERRUPTS.match(message) else "ParentCommand" if _HANDOFF.match(message) else ""
 
 
 def is_control_flow(kind: str) -> bool:
@@ -73,7 +74,7 @@ def _question(message: str) -> str | None:
         if value is None:  # it holds objects, or was cut short
             value = field[1] if (field := _FIRST_FIELD.match(match[1])) else match[1]
     else:
-        value = jsontext.parsed(message)
+        value = None if message == "()" else jsontext.parsed(message)  # a breakpoint has no question
         if isinstance(value, list) and value and isinstance(value[0], dict):
             value = value[0].get("value")
     return in_words(value, _ASKING)

@@ -16,7 +16,7 @@ from ingest.conventions.values import (
     take,
     take_list,
 )
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.messages.parts import first
 from traces.records import Content, Kind, Report, Usage
 

@@ -5,12 +5,12 @@ from decimal import Decimal
 from itertools import product
 from typing import Any
 
-from ingest.conventions import langgraph
+from ingest.conventions import failures, langgraph
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.usage import make_usage, read_usage
 from ingest.conventions.values import as_count, as_json, as_label, as_object, as_picodollars, take, under, within
-from ingest.protocols import jsontext
 from ingest.protocols.fields import time_us
+from traces import jsontext
 from traces.messages.parts import first
 from traces.records import PICO_PER_USD, Content, Kind, Report, Usage
 
@@ -31,7 +31,6 @@ _CACHE_WRITE = ("input_cache_creation", "cache_creation_input_tokens", "input_ca
 _WRITE_5M = ("input_cache_creation_5m", "input_ephemeral_5m_input_tokens")
 _WRITE_1H = ("input_cache_creation_1h", "input_ephemeral_1h_input_tokens")
 _REASONING = ("output_reasoning", "output_reasoning_tokens", "reasoning_tokens", "thoughts_token_count")
-_CONTROL_FLOW = ("(Interrupt(", "[Interrupt(")
 
 
 def read(span: OtelSpan, report: Report, content: Content) -> None:
@@ -61,10 +60,16 @@ def read(span: OtelSpan, report: Report, content: Content) -> None:
         if isinstance(first_token := jsontext.parsed(get("langfuse.observation.completion_start_time")), str):
             with suppress(ValueError):
                 report.first_token_us = within(report, time_us(first_token, "completion_start_time"))
-    # A pause is told only by its message, which the shared reading of failures recognises.
-    message = str(get("langfuse.observation.status_message") or "")
-    if get("langfuse.observation.level") == "ERROR" or message.startswith(_CONTROL_FLOW):
-        span.failed, span.status_message = True, span.status_message or message
+    _read_ending(span, report, content)
+
+
+def _read_ending(span: OtelSpan, report: Report, content: Content) -> None:
+    """Its LangChain handler gives an exception's text without the type, and a level that tells errors from pauses."""
+    message = str(span.attributes.get("langfuse.observation.status_message") or span.status_message)
+    kind = failures.implied_kind(message)
+    span.failed = span.failed or span.attributes.get("langfuse.observation.level") == "ERROR"
+    if (span.failed or kind) and not any(event.name == "exception" for event in span.events):
+        failures.read_exception(report, content, kind, message, message)
 
 
 def _take(attributes: dict[str, Any], side: str) -> bytes | None:
@@ -101,9 +106,12 @@ def _read_usage(sent: dict[str, Any]) -> Usage | None:
     pairs = list(product(inputs, outputs))
     total = first(counts, "total", "total_tokens")
     tokens_in, tokens_out = next((pair for pair in pairs if sum(pair) == total), pairs[0])
-    if total and sum((tokens_in, tokens_out)) != total and not counts.get("input") and tokens_out <= total:
-        tokens_in = total - tokens_out  # more was taken out than there was, and the rest stopped at zero
-    return make_usage(tokens_in, tokens_out, read, written, hour, thought)
+    # A side stops at zero when more was taken out than there was. Then only the total knows its size.
+    if total and total > tokens_in + tokens_out and thought and not counts.get("output"):
+        tokens_out = total - tokens_in
+    elif total and total > tokens_out and not counts.get("input"):
+        tokens_in = total - tokens_out
+    return make_usage(tokens_in, tokens_out, read, written, hour, thought, total)
 
 
 def _sums(counts: dict[str, int], side: str, known: int) -> tuple[int, int, int]:

@@ -7,7 +7,7 @@ from ingest.conventions.replies import read_reply
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.usage import make_usage
 from ingest.conventions.values import as_json, as_label, as_object, as_picodollars, take_list, within
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.messages.reading import find_messages
 from traces.records import Content, Kind, Report
 

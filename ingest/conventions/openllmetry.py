@@ -5,7 +5,7 @@ from msgspec import Raw, Struct
 from ingest.conventions import langgraph
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.values import as_json, as_label, take, under
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.records import Content, Kind, Report
 
 _PROPERTIES = "traceloop.association.properties."

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.messages import answer_of, in_words, question_of
 from traces.records import Content, Report
 

@@ -3,7 +3,7 @@
 from ingest.conventions.genai import read_message_events
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.values import as_json, as_label, take
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.records import Content, Report
 
 MARKERS = frozenset({"logfire.json_schema", "logfire.msg", "pydantic_ai.all_messages"})

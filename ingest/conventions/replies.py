@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ingest.conventions.usage import fuller, read_usage
 from ingest.conventions.values import as_label, as_object
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.messages.parts import first
 from traces.records import Report
 

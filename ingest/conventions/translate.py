@@ -5,7 +5,7 @@ from ingest.conventions.previews import add_previews
 from ingest.conventions.replies import read_echo
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.values import as_label, as_object
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.records import Content, Report
 
 # The first to say something is believed, so the general one comes last.
@@ -29,9 +29,9 @@ def translate(span: OtelSpan, report: Report, content: Content) -> None:
         report.kind = "other"  # clients call a node an agent when its name has the word in it
         if content.output:
             read_echo(content.output, report)
-    report.outcome = "ok"
-    if span.failed or span.events:
+    if report.outcome is None and (span.failed or span.events):
         _read_failure(span, report, content)
+    report.outcome = report.outcome or "ok"
     add_previews(report, content)
     if span.events:
         attributes["otel.events"] = span.events

@@ -3,8 +3,8 @@
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from ingest.protocols import jsontext
 from ingest.protocols.limits import MAX_COST_USD, MAX_NESTING, MAX_TIME_US, MAX_TOKENS
+from traces import jsontext
 from traces.records import PICO_PER_USD, Report
 from traces.text import label
 

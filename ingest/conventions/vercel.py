@@ -6,7 +6,7 @@ from ingest.conventions import langgraph
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.usage import make_usage
 from ingest.conventions.values import after_start, as_count, as_json, as_label, as_object, take, under
-from ingest.protocols import jsontext
+from traces import jsontext
 from traces.messages.parts import first
 from traces.records import Content, Kind, Report, Usage
 

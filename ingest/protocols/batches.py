@@ -7,9 +7,9 @@ from typing import TypeVar
 from msgspec import Raw
 from msgspec.json import Decoder
 
-from ingest.protocols import jsontext
 from ingest.protocols.errors import Refused
 from ingest.protocols.limits import MAX_SPANS, MAX_VALUE_BYTES, MAX_VALUES, MIB
+from traces import jsontext
 from traces.records import Delivery, Event
 from traces.text import excerpt
 

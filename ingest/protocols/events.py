@@ -9,11 +9,12 @@ from ingest.conventions import langgraph
 from ingest.conventions.previews import add_previews
 from ingest.conventions.usage import make_usage
 from ingest.conventions.values import as_label, as_picodollars
-from ingest.protocols import batches, jsontext
+from ingest.protocols import batches
 from ingest.protocols.errors import Refused
 from ingest.protocols.fields import derived_id, hex_id, time_us
 from ingest.protocols.limits import MAX_COST_USD, MAX_LABELS, MAX_TOKENS
 from ingest.protocols.scores import make_score
+from traces import jsontext
 from traces.records import Content, Declaration, Delivery, Event, Kind, NodeLabel, Outcome, Report, ScoreReport
 from traces.text import excerpt, label
 

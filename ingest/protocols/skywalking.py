@@ -9,8 +9,9 @@ from msgspec.json import Decoder
 from ingest.conventions.span import OtelSpan, SpanEvent
 from ingest.conventions.translate import translate
 from ingest.conventions.values import as_label
-from ingest.protocols import batches, jsontext
+from ingest.protocols import batches
 from ingest.protocols.fields import derived_id, hex_id, time_us
+from traces import jsontext
 from traces.records import Content, Delivery, Event, Report
 from traces.text import label
 

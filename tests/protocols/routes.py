@@ -75,7 +75,7 @@ def otlp_request(spans):
 
 def protobuf_of(spans):
     """Protobuf won't write a lone surrogate, so three letters keep its place until the bytes are made."""
-    text = json.dumps(spans).replace("\\ud800", "@@@")
+    text = json.dumps(spans, ensure_ascii=False).replace("\ud800", "@@@").replace(": Infinity", ': "Infinity"')
     request = ExportTraceServiceRequest()
     ParseDict(otlp_request([]), request)
     for sent in json.loads(text):

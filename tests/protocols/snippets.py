@@ -12,7 +12,9 @@ SECTIONS = dict(re.findall(r"^#{2,3} (.+)\n((?:(?!#{2,3} ).*\n)*)", PAGE, re.M))
 
 
 def code(language, *titles):
-    return "".join(block for title in titles for block in re.findall(rf"```{language}\n(.*?)```", SECTIONS[title], re.S))
+    return "".join(
+        block for title in titles for block in re.findall(rf"```{language}\n(.*?)```", SECTIONS[title], re.S)
+    )
 
 
 def start(project, program, titles, *arguments):

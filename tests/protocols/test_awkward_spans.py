@@ -99,7 +99,9 @@ def test_otlp_json_gives_what_protobuf_gives(make_project):
     request = routes.otlp_request([routes.otlp_span(span) | {"future": {"a": 1}, "links": None} for span in spans])
     body = json.dumps(request).replace(root.trace_id, root.trace_id.upper()).encode()
     by_json, by_protobuf = make_project(), make_project()
-    reply = post(by_json, ("/v1/traces", iter([body[:50], body[50:]]), {"content-type": "application/json; charset=UTF-8"}))
+    reply = post(
+        by_json, ("/v1/traces", iter([body[:50], body[50:]]), {"content-type": "application/json; charset=UTF-8"})
+    )
     assert (reply.status_code, reply.headers["content-type"], reply.json()) == (200, "application/json", {})
     reply = post(by_protobuf, routes.otlp_protobuf(spans))
     assert (reply.status_code, reply.headers["content-type"], reply.content) == (200, "application/x-protobuf", b"")

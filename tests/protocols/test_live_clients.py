@@ -52,7 +52,12 @@ def test_the_snippet_gives_a_run_with_its_bill(projects, client):
     (run,) = runs(projects[client], "t1")
     assert (run["agent"], run["status"], run["user_id"]) == ("support", "ok", "u1")
     assert (run["question"], run["answer"]) == ("Where is order A17?", "It ships today.")
-    assert [run[key] for key in ("model_calls", "input_tokens", "cache_read_tokens", "output_tokens")] == [1, 1000, 400, 100]
+    assert [run[key] for key in ("model_calls", "input_tokens", "cache_read_tokens", "output_tokens")] == [
+        1,
+        1000,
+        400,
+        100,
+    ]
     assert Decimal(run["cost_usd"]) == Decimal("0.0022")
 
 
@@ -95,9 +100,11 @@ def test_parallel_runs_each_have_their_own_tree(traced):
     assert calls == [["first", "second"]] * 3
 
 
+# Langfuse sends an exception's text without its type, so there a cancellation is an error with no message.
+@pytest.mark.parametrize("client", ["langsmith", "openinference", "openllmetry"])
 @pytest.mark.parametrize("thread", ["cancelled", "left"])
-def test_a_caller_that_leaves_cancels_the_run(traced, thread):
-    (run,) = runs(traced, thread)
+def test_a_caller_that_leaves_cancels_the_run(projects, client, thread):
+    (run,) = runs(projects[client], thread)
     assert run["status"] == "cancelled"
     assert {span["status"] for span in run["spans"]} <= {"ok", "cancelled"}
 
@@ -139,11 +146,15 @@ def test_langsmith_runs_that_name_no_trace_find_it_by_their_parents(project):
     assert (run["id"], run["status"], run["span_count"], run["answer"]) == (ids[0].hex, "ok", 3, "done")
 
 
+def port_of(process):
+    return str(int(process.stdout.readline()))
+
+
 def test_skywalking_and_the_sdk_show_a_gateway_a_service_and_the_agent_in_one_trace(project):
     processes = [start(project, "services.py", ["SkyWalking"], "service")]
     try:
-        processes.append(start(project, "services.py", ["SkyWalking"], "gateway", processes[0].stdout.readline().strip()))
-        httpx.get(f"http://127.0.0.1:{processes[1].stdout.readline().strip()}/chat", timeout=60).raise_for_status()
+        processes.append(start(project, "services.py", ["SkyWalking"], "gateway", port_of(processes[0])))
+        httpx.get(f"http://127.0.0.1:{port_of(processes[1])}/chat", timeout=60).raise_for_status()
     finally:
         finish(*processes)
     project.drain()
@@ -153,4 +164,9 @@ def test_skywalking_and_the_sdk_show_a_gateway_a_service_and_the_agent_in_one_tr
     while span := spans.get(span["parent_id"]):
         way_up.append((span["name"], span["service"] if span["kind"] == "other" else span["kind"]))
     assert way_up == [("support", "agent"), ("/answer", "service"), ("/answer", "gateway"), ("/chat", "gateway")]
-    assert (run["agent"], run["status"], run["path"], run["input_tokens"]) == ("support", "ok", ["look", "answer"], 1000)
+    assert (run["agent"], run["status"], run["path"], run["input_tokens"]) == (
+        "support",
+        "ok",
+        ["look", "answer"],
+        1000,
+    )

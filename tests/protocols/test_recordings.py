@@ -10,8 +10,8 @@ from tests.support.spans import get
 
 ORDERS = {"in order": list, "reversed": reversed, "twice": lambda requests: requests * 2}
 COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens")
-# These lack an attribute for some counts, but the node's output holds them.
-RECOVERABLE = ("openinference-", "openllmetry-")
+# These have no attribute for some counts, but their nodes' outputs hold them.
+RECOVERABLE = ("openinference-runaway", "openllmetry-react", "openllmetry-runaway")
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_a_recording_gives_its_truth(projects, name, order):
         assert [sorted(next(path) for _ in step) for step in steps] == list(map(sorted, steps))
         assert next(path, None) is None
 
-    known = [count for count in COUNTS if name.startswith(RECOVERABLE) or f"model_calls.{count}" not in absent]
+    known = [count for count in COUNTS if name in RECOVERABLE or f"model_calls.{count}" not in absent]
     calls = [span for run in runs for span in run["spans"] if span["model_calls"]]
 
     def bills(calls):

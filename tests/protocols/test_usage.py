@@ -128,12 +128,36 @@ KNOW_THE_HOUR = (openinference_reply, langfuse, langsmith, event)
 
 # The model, the counts as sent, and then input, output and cost as billed.
 CASES = {
-    "cache inside input": ("cached", {"input": 130213, "output": 0, "read": 128955, "write": 1253}, 130213, 0, "0.04340025"),
-    "cache shown by the total": ("cached", {"input": 5000, "output": 100, "read": 1000, "total": 6100}, 6000, 100, "0.0168"),
+    "cache inside input": (
+        "cached",
+        {"input": 130213, "output": 0, "read": 128955, "write": 1253},
+        130213,
+        0,
+        "0.04340025",
+    ),
+    "cache shown by the total": (
+        "cached",
+        {"input": 5000, "output": 100, "read": 1000, "total": 6100},
+        6000,
+        100,
+        "0.0168",
+    ),
     "cache above input": ("cached", {"input": 5, "output": 100, "read": 1000, "total": 1105}, 1005, 100, "0.001815"),
     "one-hour cache": ("hourly", {"input": 37175, "output": 0, "write": 37175, "hour": 37175}, 37175, 0, "0.7435"),
-    "thinking apart": ("thinker", {"input": 1000, "output": 200, "reasoning": 800, "total": 2000}, 1000, 1000, "0.0028"),
-    "thinking inside": ("thinker", {"input": 1000, "output": 1000, "reasoning": 800, "total": 2000}, 1000, 1000, "0.0028"),
+    "thinking apart": (
+        "thinker",
+        {"input": 1000, "output": 200, "reasoning": 800, "total": 2000},
+        1000,
+        1000,
+        "0.0028",
+    ),
+    "thinking inside": (
+        "thinker",
+        {"input": 1000, "output": 1000, "reasoning": 800, "total": 2000},
+        1000,
+        1000,
+        "0.0028",
+    ),
     "service tier": ("thinker", {"input": 13, "output": 1, "tier": 13, "total": 14}, 13, 1, "0.0000064"),
     "long context": ("tiered", {"input": 300_000, "output": 1000}, 300_000, 1000, "0.765"),
     "at the tier": ("tiered", {"input": 200_000, "output": 1000}, 200_000, 1000, "0.26"),
@@ -148,7 +172,9 @@ minutes = count()
 def call(say, model, counts, parent=None):
     """Each at its own time, so that no two are taken for reports of one call."""
     start = routes.T0_MS + next(minutes) * 120_000
-    return Sent(parent.trace_id if parent else new_id(), "chat", parent, None, None, start, start + 9, **say(model, counts))
+    return Sent(
+        parent.trace_id if parent else new_id(), "chat", parent, None, None, start, start + 9, **say(model, counts)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -206,7 +232,14 @@ def test_resellers_names_are_priced(shop):
 
 
 def test_counts_in_any_form_that_otlp_allows(shop):
-    forms = [{"intValue": "1200"}, {"intValue": 1200}, {"doubleValue": 1200.0}, {"doubleValue": "1200"}, "1200", "1.2e3"]
+    forms = [
+        {"intValue": "1200"},
+        {"intValue": 1200},
+        {"doubleValue": 1200.0},
+        {"doubleValue": "1200"},
+        "1200",
+        "1.2e3",
+    ]
     spans = {}
     for index, form in enumerate(forms):
         for route in routes.OTLP:
@@ -225,5 +258,7 @@ def test_a_reported_cost_stands_in_for_a_missing_price(shop):
     spans[langsmith].run["extra"]["metadata"]["usage_metadata"]["total_cost"] = 0.25
     spans[event].event["cost_usd"] = 0.25
     for say, span in spans.items():
-        post(shop, {langsmith: routes.langsmith_batch, event: routes.wakeline_events}.get(say, routes.otlp_json)([span]))
+        post(
+            shop, {langsmith: routes.langsmith_batch, event: routes.wakeline_events}.get(say, routes.otlp_json)([span])
+        )
     assert {Decimal(trace["cost_usd"]) for trace in traces_of(shop, spans).values()} == {Decimal("0.25")}

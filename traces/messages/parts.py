@@ -1,10 +1,8 @@
 """Reads the content blocks of OpenAI, Anthropic, Gemini, Bedrock, LangChain, Vercel and OpenTelemetry."""
 
-from decimal import Decimal
 from typing import Any
 
-import msgspec
-
+from traces import values
 from traces.messages.shape import Media, Medium, OtherPart, Part, Reasoning, Text, ToolCall, ToolResult
 
 _TEXT = {"text", "input_text", "output_text", "refusal", "summary_text", "reasoning_text"}
@@ -31,8 +29,6 @@ _KEYED = {
     "image": "image",
 }
 
-_arguments = msgspec.json.Decoder(float_hook=Decimal)
-
 
 def first(source: dict[str, Any], *keys: str) -> Any:
     for key in keys:
@@ -57,16 +53,9 @@ def read_tool_call(call: dict[str, Any]) -> ToolCall:
     function = call["function"] if isinstance(call.get("function"), dict) else call
     arguments = first(function, "arguments", "args", "input")
     if isinstance(arguments, str):
-        arguments = _parse_arguments(arguments)
+        arguments = values.parse(arguments.encode(errors="replace"), exact=True)
     call_id = first_text(call, "call_id", "toolCallId", "toolUseId", "id")
     return ToolCall(call_id, first_text(function, "name", "toolName") or "", arguments)
-
-
-def _parse_arguments(text: str) -> Any:
-    try:
-        return _arguments.decode(text)
-    except (ValueError, ArithmeticError, RecursionError):  # models do write arguments that aren't JSON
-        return text
 
 
 def _read_block(block: Any) -> Part | None:

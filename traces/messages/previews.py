@@ -1,9 +1,11 @@
 """What was asked and what was answered, in a line of words."""
 
+import re
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from traces import jsontext
 from traces.messages.reading import find_messages, read_message
 from traces.messages.shape import Media, Message, Text
 from traces.text import excerpt
@@ -25,6 +27,7 @@ _ANSWERING = ("answer", "final_answer", "output", "final_output", "response", "r
 # A line has room for only a few fields, so a large state is not walked.
 MAX_FIELDS = 12
 MAX_DEPTH = 3
+_DATA = re.compile(r"""\s*(?:\{\s*["'}]|\[\s*["{])""")
 
 
 def question_of(value: Any) -> str | None:
@@ -32,7 +35,7 @@ def question_of(value: Any) -> str | None:
     items = find_messages(value)
     for item in reversed(items):
         if (message := read_message(item)) and message.role == "user":
-            return _said(message)
+            return _said(message, _ASKING)
     return None if items else in_words(value)
 
 
@@ -43,7 +46,7 @@ def answer_of(value: Any) -> str | None:
         message = read_message(item)
         if message and message.role == "user":
             break
-        if message and message.role == "assistant" and (said := _said(message)):
+        if message and message.role == "assistant" and (said := _said(message, _ANSWERING)):
             return said
     if items:
         value = {key: value[key] for key in _ANSWERING if isinstance(value, dict) and isinstance(value.get(key), str)}
@@ -55,14 +58,16 @@ def in_words(value: Any, likely_keys: tuple[str, ...] = _ASKING) -> str | None:
     return excerpt(_words(value, likely_keys, 0)) or None
 
 
-def _said(message: Message) -> str | None:
-    texts = [part.text for part in message.parts if isinstance(part, Text)]
+def _said(message: Message, likely_keys: tuple[str, ...]) -> str | None:
+    texts = [_words(part.text, likely_keys, 0) for part in message.parts if isinstance(part, Text)]
     return excerpt(" ".join(texts or [f"({part.kind})" for part in message.parts if isinstance(part, Media)])) or None
 
 
 def _words(value: Any, likely_keys: tuple[str, ...], depth: int) -> str:
     if isinstance(value, str):
-        return excerpt(value)
+        if not _DATA.match(value):
+            return excerpt(value)
+        value = jsontext.parsed(value)  # a structured answer; if it was cut short it stays text, and says nothing
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float | Decimal):

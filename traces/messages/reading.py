@@ -28,8 +28,20 @@ _BARE_BLOCKS: dict[str, Role] = {
     "function_call_output": "tool",
     "custom_tool_call_output": "tool",
 }
-_WRAPPERS = ("messages", "message", "contents", "update", "output", "input", "outputs", "inputs", "args")
-_REQUESTS = ("messages", "contents", "input")
+_WRAPPERS = (
+    "messages",
+    "message",
+    "contents",
+    "update",
+    "output",
+    "input",
+    "outputs",
+    "inputs",
+    "args",
+    "prompts",
+    "prompt",
+)
+_REQUESTS = ("messages", "contents", "input", "prompt")
 _BODY = frozenset({"content", "contents", "parts", "tool_calls", "function_call"})
 
 
@@ -58,7 +70,7 @@ def find_messages(value: Any, depth: int = 0) -> list[Any]:
         if key in value and (found := find_messages(value[key], depth + 1) or _prompts(value, key)):
             system = first(value, "system", "instructions", "system_instruction") if key in _REQUESTS else None
             return [{"role": "system", "content": system}, *found] if system else found
-    return _prompts(value, "prompts") or _prompts(value, "prompt")
+    return []
 
 
 def _prompts(request: dict[str, Any], key: str) -> list[Any]:

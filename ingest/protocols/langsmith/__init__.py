@@ -4,12 +4,13 @@ from functools import partial
 
 from msgspec import Raw, Struct
 
-from ingest.protocols import batches, jsontext
+from ingest.protocols import batches
 from ingest.protocols.errors import Refused
 from ingest.protocols.langsmith.feedback import read_feedback
 from ingest.protocols.langsmith.multipart import read_parts
 from ingest.protocols.langsmith.runs import RunReader, TraceOf
 from ingest.protocols.limits import MIB
+from traces import jsontext
 from traces.records import Delivery
 
 # The body of GET /info. Python's sender thread dies if any key of the batch settings is missing, and an older version
@@ -37,11 +38,7 @@ _batch = jsontext.decoder(_Batch)
 _one = jsontext.decoder(Raw)
 
 
-def _unknown(run_id: str) -> None:
-    return None
-
-
-def decode_multipart(body: bytes, content_type: str, trace_of: TraceOf = _unknown) -> Delivery:
+def decode_multipart(body: bytes, content_type: str) -> Delivery:
     """Parts are named `post.ID` or `patch.ID`, with `.FIELD` for each bulky field, and `feedback.ID`."""
     runs: dict[tuple[str, str], dict[str, bytes]] = {}
     feedback, attachments = [], 0
@@ -55,7 +52,7 @@ def decode_multipart(body: bytes, content_type: str, trace_of: TraceOf = _unknow
         elif operation == "attachment":
             attachments += 1
     batches.check_count(max(len(runs), len(feedback)))
-    delivery, reader = Delivery(), RunReader(trace_of)
+    delivery, reader = Delivery(), RunReader()
     batches.add_events(delivery, "runs", runs.items(), lambda run: reader.read_parts(*run[0], run[1]))
     delivery.scores = batches.each(delivery, "feedback", feedback, read_feedback)
     if attachments:
@@ -63,19 +60,19 @@ def decode_multipart(body: bytes, content_type: str, trace_of: TraceOf = _unknow
     return delivery
 
 
-def decode_batch(body: bytes, content_type: str, trace_of: TraceOf = _unknown) -> Delivery:
+def decode_batch(body: bytes, content_type: str) -> Delivery:
     batch = batches.read_json(body, _batch)
     if batch == _Batch():
         raise Refused(400, "The body has neither `post` nor `patch`.")
     posts, patches = batch.post or [], batch.patch or []
     batches.check_count(len(posts) + len(patches))
-    delivery, reader = Delivery(), RunReader(trace_of)
+    delivery, reader = Delivery(), RunReader()
     batches.add_events(delivery, "post", posts, partial(reader.read, "post", None))
     batches.add_events(delivery, "patch", patches, partial(reader.read, "patch", None))
     return delivery
 
 
-def decode_run(body: bytes, run_id: str | None, trace_of: TraceOf = _unknown) -> Delivery:
+def decode_run(body: bytes, run_id: str | None, trace_of: TraceOf) -> Delivery:
     """POST /runs, or PATCH /runs/{run_id}. `trace_of` gives the trace of a stored run, by its 32 hex digits."""
     delivery = Delivery()
     read = partial(RunReader(trace_of).read, "patch" if run_id else "post", run_id)

@@ -3,9 +3,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from ingest.protocols import jsontext
 from ingest.protocols.fields import derived_id, hex_id
 from ingest.protocols.scores import make_score
+from traces import jsontext
 from traces.records import ScoreReport
 
 

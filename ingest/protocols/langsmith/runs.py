@@ -11,8 +11,8 @@ from ingest.conventions.previews import add_previews
 from ingest.conventions.replies import read_reply
 from ingest.conventions.usage import read_usage
 from ingest.conventions.values import as_label, as_object, as_picodollars
-from ingest.protocols import jsontext
 from ingest.protocols.fields import hex_id, time_us
+from traces import jsontext
 from traces.messages.parts import first
 from traces.records import Content, Event, Kind, Report
 
@@ -49,7 +49,7 @@ _run = jsontext.decoder(Run)
 class RunReader:
     """Reads the runs of one request. Clients may leave a run's trace unsaid, and then its parent's is taken."""
 
-    def __init__(self, trace_of: TraceOf) -> None:
+    def __init__(self, trace_of: TraceOf = lambda run_id: None) -> None:
         self.trace_of = trace_of
         self.traces: dict[str, str] = {}
 

@@ -5,9 +5,10 @@ from typing import Any
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 
-from ingest.protocols import batches, jsontext
+from ingest.protocols import batches
 from ingest.protocols.errors import Refused
 from ingest.protocols.otlp import from_json, from_protobuf
+from traces import jsontext
 from traces.records import Delivery
 
 PROTOBUF = "application/x-protobuf"

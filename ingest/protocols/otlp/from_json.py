@@ -8,10 +8,11 @@ from msgspec import Raw, Struct
 
 from ingest.conventions.span import OtelSpan, SpanEvent
 from ingest.conventions.values import as_label
-from ingest.protocols import batches, jsontext
+from ingest.protocols import batches
 from ingest.protocols.errors import Refused
 from ingest.protocols.limits import MAX_NESTING
 from ingest.protocols.otlp.spans import TOO_DEEP, Origin
+from traces import jsontext
 from traces.records import Delivery, Event
 
 _KINDS = {"SPAN_KIND_SERVER": 2, "SPAN_KIND_CLIENT": 3, "SPAN_KIND_PRODUCER": 4, "SPAN_KIND_CONSUMER": 5}

@@ -5,9 +5,9 @@ from typing import Any
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.translate import translate
 from ingest.conventions.values import as_label
-from ingest.protocols import jsontext
 from ingest.protocols.fields import hex_id
 from ingest.protocols.limits import MAX_TIME_US
+from traces import jsontext
 from traces.records import Content, Event, Report
 
 TOO_DEEP = "[cut by Wakeline: nested too deeply]"

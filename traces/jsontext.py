@@ -1,4 +1,4 @@
-"""JSON as clients really write it: with NaN, halves of surrogate pairs and bytes that aren't UTF-8."""
+"""JSON as clients really write it: with NaN, NULs, halves of surrogate pairs and bytes that aren't UTF-8."""
 
 import re
 from decimal import Decimal
@@ -58,6 +58,7 @@ def peek(text: bytes | str | None, shape: Decoder[T]) -> T | None:
 
 
 def _mend(text: str) -> str:
+    text = text.replace("\0", "\ufffd")
     if "\\ud" in text or "\\uD" in text:
         text = _ESCAPE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
     if "NaN" in text or "Infinity" in text:
