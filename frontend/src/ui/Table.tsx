@@ -60,7 +60,10 @@ export function Cells<Row>({ columns, row }: { columns: Column<Row>[]; row: Row 
 
 /** A click anywhere on a row follows its link of class "row-link", which is also the keyboard's way in. */
 export function followRowLink(event: MouseEvent<HTMLElement>) {
-  if ((event.target as Element).closest("a, button, input, select") || getSelection()?.toString()) return;
+  const target = event.target as Element;
+  // React also sends here the clicks on a dialog that the row opened.
+  if (!event.currentTarget.contains(target) || target.closest("a, button, input, select") || getSelection()?.toString())
+    return;
   event.currentTarget.querySelector<HTMLElement>(".row-link")?.click();
 }
 

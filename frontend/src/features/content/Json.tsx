@@ -1,3 +1,4 @@
+import "./content.css";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { isRecord } from "@/api/json";

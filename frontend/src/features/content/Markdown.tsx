@@ -1,3 +1,4 @@
+import "./content.css";
 import { ImageOff } from "lucide-react";
 import { memo } from "react";
 import ReactMarkdown, { defaultUrlTransform, type Components } from "react-markdown";

@@ -76,7 +76,7 @@ export function Charts({ stats, period }: { stats?: Stats; period: Period }) {
     values: slots!.map((point) => (point ? value(point) : null)),
   });
   const errorsOf = (range: string) => (
-    <ProjectLink className="small" to="traces" search={period.traces("status:error", { range })}>
+    <ProjectLink to="traces" search={period.traces("status:error", { range })}>
       {range === "today" ? "Today's" : "Yesterday's"} errors
     </ProjectLink>
   );

@@ -22,7 +22,7 @@ export function RunningNow({ agent }: { agent: string }) {
     { live: ["traces"], everyMs: 500 },
   );
   const all = (
-    <ProjectLink className="small" to="traces" search={{ filter, range: undefined }}>
+    <ProjectLink to="traces" search={{ filter, range: undefined }}>
       All running
     </ProjectLink>
   );
@@ -50,7 +50,7 @@ export function RunningNow({ agent }: { agent: string }) {
 export function Waiting() {
   const query = useApi<Paged<Thread>>("threads", { status: "waiting", limit: COUNTED }, SLOWLY);
   const all = (
-    <ProjectLink className="small" to="threads" search={{ status: "waiting", range: undefined }}>
+    <ProjectLink to="threads" search={{ status: "waiting", range: undefined }}>
       All waiting
     </ProjectLink>
   );
@@ -85,7 +85,7 @@ export function MostExpensive({ period }: { period: Period }) {
     SLOWLY,
   );
   const all = (
-    <ProjectLink className="small" to="traces" search={period.traces("", { sort: "-cost_usd" })}>
+    <ProjectLink to="traces" search={period.traces("", { sort: "-cost_usd" })}>
       All by cost
     </ProjectLink>
   );

@@ -1,4 +1,3 @@
-import "@/features/content/content.css";
 import { tokensOf, type Trace } from "@/api/types";
 import { Markdown } from "@/features/content/Markdown";
 import { Outcome, TraceCost, TraceDuration } from "@/features/traces/columns";

@@ -2,9 +2,11 @@ import { Users } from "lucide-react";
 import type { Schema } from "@/api/client";
 import { useList } from "@/api/queries";
 import { tokensOf } from "@/api/types";
+import { EraseButton } from "@/features/settings/Erase";
 import { term } from "@/features/traces/filter";
 import { formatCount } from "@/lib/format";
 import { useRange } from "@/lib/range";
+import { useCan } from "@/lib/session";
 import { useParam } from "@/lib/url";
 import {
   Card,
@@ -23,7 +25,7 @@ import {
 
 type User = Schema<"EndUser">;
 
-const columns = (highestCost: number): Column<User>[] => [
+const columns = (highestCost: number, mayErase: boolean): Column<User>[] => [
   {
     header: "User",
     width: "36%",
@@ -72,14 +74,18 @@ const columns = (highestCost: number): Column<User>[] => [
     wideOnly: true,
     numeric: true,
     cell: ({ id }) => (
-      <ProjectLink to="threads" search={{ user_id: id }}>
-        Threads
-      </ProjectLink>
+      <div className="row end">
+        <ProjectLink to="threads" search={{ user_id: id }}>
+          Threads
+        </ProjectLink>
+        {mayErase && <EraseButton userId={id} />}
+      </div>
     ),
   },
 ];
 
 export function UsersPage() {
+  const { manage } = useCan();
   const [sort, setSort] = useParam("sort", "-cost_usd");
   const list = useList<User>(
     "users",
@@ -99,7 +105,7 @@ export function UsersPage() {
           {() => (
             <Table
               label="Users"
-              columns={columns(Math.max(...list.rows.map((user) => Number(user.cost_usd))))}
+              columns={columns(Math.max(...list.rows.map((user) => Number(user.cost_usd))), manage)}
               rows={list.rows}
               rowKey={({ id }) => id}
               sorting={{ by: sort, onChange: setSort }}

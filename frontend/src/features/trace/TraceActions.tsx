@@ -1,10 +1,14 @@
 import { Download } from "lucide-react";
 import type { Trace } from "@/api/types";
 import { StopButton } from "@/features/budgets/StopButton";
-import { useProject } from "@/lib/project";
+import { EraseButton } from "@/features/settings/Erase";
+import { useGo, useProject } from "@/lib/project";
+import { useCan } from "@/lib/session";
 import { Button, CopyButton, Menu, MenuItem } from "@/ui";
 
 export function TraceActions({ trace }: { trace: Trace }) {
+  const { manage } = useCan();
+  const go = useGo();
   const exported = `${useProject().api}/traces/${trace.id}/export`;
   return (
     <>
@@ -12,6 +16,11 @@ export function TraceActions({ trace }: { trace: Trace }) {
         <code className="muted">…{trace.id.slice(-8)}</code>
         <CopyButton text={trace.id} label="Copy the trace id" />
       </span>
+      {manage && trace.status !== "running" && (
+        <span className="wide-only">
+          <EraseButton traceId={trace.id} onDone={() => go("traces")} />
+        </span>
+      )}
       <StopButton trace={trace} />
       <Menu trigger={<Button icon={Download} label="Export this trace" />}>
         <MenuItem download href={`${exported}?format=json`}>
