@@ -1,7 +1,6 @@
 from contextlib import suppress
 
 import zstandard
-from django.db import connection
 
 from operations.erasure.tenants import tables_with
 from tenants.db import maintenance
@@ -14,14 +13,10 @@ def holding(project_id, *texts):
     found = set()
     with maintenance():
         for table in tables_with("project_id"):
-            for (row,) in _rows(f"SELECT to_jsonb(t) FROM {table} t WHERE project_id = %s", project_id):
+            for (row,) in sql.run(f"SELECT to_jsonb(t) FROM {table} t WHERE project_id = %s", [project_id]):
                 if any(text.lower() in _readable(row).lower() for text in texts):
                     found.add(table)
     return found
-
-
-def _rows(statement, project_id):
-    return sql.run(statement, [project_id])
 
 
 def _readable(row):
@@ -36,11 +31,9 @@ def _readable(row):
 
 
 def row_counts(project_id):
-    with maintenance(), connection.cursor() as cursor:
-        counts = {}
-        for table in tables_with("project_id"):
-            cursor.execute(f"SELECT count(*) FROM {table} WHERE project_id = %s", [project_id])
-            counts[table] = cursor.fetchone()[0]
+    counting = "SELECT count(*) FROM {} WHERE project_id = %s"
+    with maintenance():
+        counts = {table: sql.run(counting.format(table), [project_id])[0][0] for table in tables_with("project_id")}
     return {table: count for table, count in counts.items() if count}
 
 

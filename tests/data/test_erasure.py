@@ -45,10 +45,11 @@ def test_an_erased_trace_leaves_only_its_cost_and_does_not_come_back(project, ma
     send(project, doomed, kept)
     project.api.post("scores", json={"trace_id": doomed.id, "name": "n", "value": 1, "comment": "zebra"})
     batch = set_aside(project, doomed, waiting)
-    assert {"ingest_batch", "traces_chunk", "traces_words", "traces_score"} <= holding(project.id, "zebra")
+    assert {"ingest_batch", "traces_chunk", "traces_score"} <= holding(project.id, "zebra")
 
     assert erase(project, trace_id=doomed.id)[0]["traces"] == 1
     assert holding(project.id, "zebra") == set()
+    assert row_counts(project.id)["traces_words"] == 1
     project.api.post(f"pipeline/problems/{batch.pk}/retry").raise_for_status()
     send(project, doomed)
     assert (ids(project), ids(twin)) == ({kept.id, waiting.id}, {doomed.id})
@@ -146,7 +147,8 @@ def test_a_deleted_project_and_then_its_organisation_leave_no_row(server, projec
     assert owner.delete(f"{path}/projects/{project.slug}").status_code == 204
     wait_for(lambda: row_counts(project.id) == {}, every=0.5)
     assert project.http.post("/v1/events", json={"events": []}).status_code == 401
-    assert len(ids(sibling)) == 1 and len(get(sibling, "budgets")["results"]) == 2
+    with tenant(sibling.id):
+        assert (Trace.objects.count(), Budget.objects.count()) == (1, 2)
 
     assert owner.delete(path).status_code == 204
     wait_for(lambda: not Purge.objects.filter(swept=False).exists())

@@ -92,7 +92,7 @@ def test_emails_cards_and_patterns_are_masked_by_choice():
         "text": "To:\n[email], 请发给[email]。 [card],[card]. [masked]",
         "pan": "[card]",
     }
-    assert masked(json.dumps(value), **EVERYTHING).startswith('{"text": "To:\\n[email], 请发给[email]。 [card],')
+    assert json.loads(masked(json.dumps(value), **EVERYTHING)) == masked(value, **EVERYTHING)
     assert masked(KEY, mask_credentials=False) == KEY
 
 
@@ -129,7 +129,7 @@ def test_a_secret_never_survives_at_any_depth_and_its_neighbours_do(other, befor
     text = f"{before} {secret} {after}"
     for _ in range(depth):
         text = json.dumps([text], ensure_ascii=ascii_only)
-    kept, hidden = masked([other, text], **EVERYTHING if "Müller" in secret else EVERYTHING | {"mask_patterns": []})
+    kept, hidden = masked([other, text], **EVERYTHING | {"mask_patterns": [r"Müller-\d+"] * ("Müller" in secret)})
     for _ in range(depth):
         (hidden,) = json.loads(hidden)
     assert kept == other
@@ -168,7 +168,7 @@ def test_what_is_masked_reaches_no_table_and_ids_stay_apart(project):
     send(project, *runs)
 
     assert holding(project.id, KEY[10:30], token(32), "neil", "4242 4242", "müller-12") == set()
-    assert {"traces_chunk", "traces_trace", "traces_words"} <= holding(project.id, "kept")
+    assert {"traces_chunk", "traces_trace"} <= holding(project.id, "kept")
     assert get(project, f"traces/{runs[0].id}")["question"] == "kept [credential] [email] [card] [masked]"
     assert sorted(user["traces"] for user in get(project, "users")["results"]) == [1, 2]
     assert len(get(project, "traces", user_id=EMAIL)["results"]) == 2

@@ -91,11 +91,21 @@ class Masker:
 
     def text(self, text: str) -> str:
         if text not in self._texts:
-            self._texts[text] = self._mask(text)
+            self._texts[text] = self._inner_json(text) or self._mask(text)
         return self._texts[text]
 
+    def _inner_json(self, text: str) -> str | None:
+        """Tool calls and results are often JSON inside a string, which should still parse afterwards."""
+        if not text.startswith(("{", "[", '"')) or not self.may_match(text.encode(errors="replace")):
+            return None
+        try:
+            value = _exact.decode(text)
+            masked = self._value(value)
+            return None if masked == value else msgspec.json.encode(masked).decode()
+        except (RecursionError, UnicodeError, msgspec.DecodeError):
+            return None
+
     def _mask(self, text: str) -> str:
-        # Inside a string there may be JSON again, with escapes of its own.
         plain = text
         if "\\" in text:
             plain = _PLAIN_ESCAPE.sub(_unescaped, values.unescape(text))

@@ -86,7 +86,7 @@ _SIGNS = {
     "card": r"[^0-9][2-6]\d{12}|^[2-6]\d{12}|\d{4}[^\d\"]{1,8}\d{4}[^\d\"]{1,8}\d{4}|\d{4}[ -]\d{6}[ -]\d{4}",
 }
 # Some encoders escape plain characters, which would hide a match from the quick pass.
-_NEEDLESS_ESCAPE = r"\\/|\\u00[2-7]"
+_NEEDLESS_ESCAPE = r"\\/|\\u00(?:2[0257bdefBDEF]|3[0-9adAD]|[4-7])"
 
 
 class Rules(NamedTuple):
