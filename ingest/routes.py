@@ -12,7 +12,7 @@ urlpatterns = [
     path("runs", views.langsmith_run),
     path("runs/batch", views.langsmith_batch),
     path("runs/multipart", views.langsmith_multipart),
-    path("runs/<run_id>", views.langsmith_run),
+    path("runs/<str:run_id>", views.langsmith_run),
     path("feedback", views.langsmith_feedback),
     path("v3/segment", views.skywalking_segments),
     path("v3/segments", views.skywalking_segments),

@@ -9,7 +9,7 @@ from traces.packing import pack
 from traces.pages import Pages
 from traces.prices import PriceBook
 from traces.runs import stored_tally
-from traces.spans import Span, in_start_order
+from traces.spans import Span, in_start_order, is_root
 from traces.tally import Tally
 
 
@@ -26,6 +26,11 @@ class Draft:
     def __post_init__(self) -> None:
         self.tally = stored_tally(self.trace)
         self.quiet = self.trace.status == "incomplete"
+
+    def ends_in_part(self) -> bool:
+        """Whether the run has just ended while only some of its pages are loaded."""
+        reports = () if self.pages.whole else (self.pages.spans[span_id].report for span_id in self.touched)
+        return any(is_root(report) and report.ended_us is not None for report in reports)
 
     def recount(self, book: PriceBook) -> None:
         """Brings the spans, the tally and the row up to date.

@@ -65,6 +65,11 @@ def fullest(usages: list[Usage]) -> Usage:
     return Usage(*map(max, zip(*map(astuple, usages), strict=True)))
 
 
+def is_root(report: Report) -> bool:
+    """An end that has come before its start names no parent either."""
+    return report.parent_id is None and (report.started_us is not None or report.name is not None)
+
+
 def first_seen(report: Report) -> Span:
     return Span(report, _EVERY_FIELD if report.ended_us is None else 0)
 

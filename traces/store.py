@@ -64,14 +64,10 @@ class Writer:
         self._spend: dict[tuple[int, str, str, str], measures.Counts] = defaultdict(dict)
 
     def add(self, arrivals: list[Arrival]) -> None:
-        wanted: dict[str, set[str]] = {arrival.trace_id: set() for arrival in arrivals}
-        ending = set()
+        wanted: dict[str, set[str]] = defaultdict(set)
         for arrival in arrivals:
-            for report in arrival.reports:
-                wanted[arrival.trace_id].add(report.span_id)
-                if report.parent_id is None and report.ended_us is not None:
-                    ending.add(arrival.trace_id)
-        self._open(wanted, whole=ending)
+            wanted[arrival.trace_id].update([report.span_id for report in arrival.reports])
+        self._open(wanted)
         new = wanted.keys() - self._drafts.keys()
         if new:
             deleted = Tombstone.objects.filter(project_id=self.project_id, trace_id__any=sql.array(new))
@@ -86,11 +82,12 @@ class Writer:
             draft.trace.heard_at, draft.quiet = self.now, False
             draft.chunks += arrival.chunks
             draft.touched.update([report.span_id for report in arrival.reports if draft.pages.add(report)])
+        self.reopen(draft.trace.trace_id for draft in self._drafts.values() if draft.ends_in_part())
 
     def reopen(self, trace_ids: Iterable[UUID]) -> list[Draft]:
         """Loads whole traces, which `finish` counts again."""
         wanted: dict[str, set[str]] = {trace_id.hex: set() for trace_id in trace_ids}
-        self._open(wanted, whole=set(wanted))
+        self._open(wanted, whole=True)
         return [self._drafts[trace_id] for trace_id in wanted if trace_id in self._drafts]
 
     def remove(self, traces: list[Trace], *, keep_totals: bool) -> None:
@@ -103,7 +100,7 @@ class Writer:
         removal.delete(self.project_id, traces, self.version, self.now)
         self._removed += [trace.trace_id.hex for trace in traces]
 
-    def _open(self, wanted: Mapping[str, set[str]], whole: set[str]) -> None:
+    def _open(self, wanted: Mapping[str, set[str]], *, whole: bool = False) -> None:
         if missing := wanted.keys() - self._drafts.keys():
             for trace in Trace.objects.filter(project_id=self.project_id, trace_id__any=sql.array(missing)):
                 draft = self._drafts[trace.trace_id.hex] = Draft(trace, pages.Pages(trace.page_count))
@@ -112,7 +109,7 @@ class Writer:
         rows = []
         entire = []
         for trace_id, draft in partial.items():
-            if trace_id in whole or draft.trace.page_count <= WHOLE_PAGES:
+            if whole or draft.trace.page_count <= WHOLE_PAGES:
                 entire.append(draft.trace.id)
             else:
                 rows += pages.read_around(draft.trace, wanted[trace_id])
@@ -143,7 +140,7 @@ class Writer:
         wanted = defaultdict(set)
         for seen in (seen for group in groups for seen in group):
             wanted[seen.trace_id].add(seen.span_id)
-        self._open(wanted, whole=set())
+        self._open(wanted)
         for group in groups:
             kept = [(seen, self._drafts[seen.trace_id]) for seen in group if seen.trace_id in self._drafts]
             if kept:

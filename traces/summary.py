@@ -7,7 +7,7 @@ from traces import measures as m
 from traces.clock import microseconds, moment
 from traces.models import Trace
 from traces.records import Report
-from traces.spans import OUTCOMES, Span
+from traces.spans import OUTCOMES, Span, is_root
 from traces.tally import CALL, WHOLE_RUN, Tally
 
 # Lists show these, so they must stay small; a span's own attributes are kept whole.
@@ -24,7 +24,7 @@ def describe(trace: Trace, spans: list[Span]) -> None:
     trace.hidden = all(span.repeat_of or span.report.setup for span in spans)
     if not spans:
         return
-    tops = [report for report in reports if report.parent_id is None or report.entry]
+    tops = [report for report in reports if is_root(report) or report.entry]
     graph_ids = {span.report.parent_id for span in spans if span.is_node and span.report.scope is None}
     graphs = [report for report in reports if report.span_id in graph_ids]
     # The graph knows the run best, then the outermost spans, then whichever span says so first.

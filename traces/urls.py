@@ -5,10 +5,10 @@ from traces.live import Feed
 
 project_patterns = [
     path("traces", traces.TraceList.as_view()),
-    path("traces/<trace_id>", traces.TraceDetail.as_view()),
-    path("traces/<trace_id>/search", traces.TraceSearch.as_view()),
-    path("traces/<trace_id>/spans/<span_id>", traces.SpanDetail.as_view()),
-    path("traces/<trace_id>/export", export.TraceExport.as_view()),
+    path("traces/<str:trace_id>", traces.TraceDetail.as_view()),
+    path("traces/<str:trace_id>/search", traces.TraceSearch.as_view()),
+    path("traces/<str:trace_id>/spans/<str:span_id>", traces.SpanDetail.as_view()),
+    path("traces/<str:trace_id>/export", export.TraceExport.as_view()),
     path("export/traces", export.ListExport.as_view(kind="traces")),
     path("export/spans", export.ListExport.as_view(kind="spans")),
     path("filters", suggestions.Suggestions.as_view()),
