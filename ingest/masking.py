@@ -31,8 +31,7 @@ def mask(delivery: Delivery, project: Project) -> None:
         for report in reports:
             _mask_report(report, masker)
     for score in delivery.scores:
-        score.name = masker.identifier(score.name)
-        score.text, score.comment = masker.excerpt(score.text), masker.excerpt(score.comment)
+        masker.score(score)
     delivery.rejected[:1] = map(masker.text, delivery.rejected[:1])  # the one that is kept
     if masker.out_of_time:
         delivery.warnings.append("A custom masking pattern took too long, so some texts were hidden whole.")
@@ -61,5 +60,3 @@ def _drop_content(delivery: Delivery) -> None:
         if report.message and report.outcome != "stopped":  # why a run was stopped is in our own words
             found = _ERROR_TYPE.match(report.message)
             report.message = found[0] if found else None
-    for score in delivery.scores:
-        score.comment = None

@@ -1,6 +1,7 @@
 """The base of every websocket."""
 
 import asyncio
+from collections import Counter
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,6 +21,8 @@ from tenants.recent import TRUST_S
 ACCESS_ENDED = 4403
 TRY_AGAIN = 1013
 
+_open: Counter[tuple[type, int]] = Counter()
+
 
 class ProjectSocket(AsyncJsonWebsocketConsumer):
     """Admits a login or a `read` key, and keeps checking. It needs no middleware, only `org` and `project` in its URL.
@@ -27,6 +30,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
     Subclasses implement `joined`; groups entered through `subscribe` are left when the socket closes.
     """
 
+    max_open = 1000  # for each project in one process: each is checked every two seconds, and gets every frame
     project: Project
     _watch: asyncio.Task[None] | None = None
 
@@ -44,6 +48,10 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
             return
         self.project = project
         await self.accept()
+        if _open[type(self), project.pk] >= self.max_open:
+            await self.close(TRY_AGAIN, f"This project has its limit of {self.max_open:,} sockets open.")
+            return
+        _open[type(self), project.pk] += 1
         self._watch = asyncio.create_task(self._close_when_revoked())
         await self.joined()
 
@@ -56,6 +64,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
         finally:
             if self._watch:
                 self._watch.cancel()
+                _open[type(self), self.project.pk] -= 1
 
     async def _close_when_revoked(self) -> None:
         try:

@@ -165,6 +165,7 @@ def test_what_is_masked_reaches_no_table_and_ids_stay_apart(project):
     post(
         project, [], scores=[{"id": "1" * 32, "trace_id": runs[0].id, "name": "note", "value": EMAIL, "comment": text}]
     )
+    project.api.post("scores", json={"trace_id": runs[0].id, "name": "n", "comment": text}).raise_for_status()
     send(project, *runs)
 
     assert holding(project.id, KEY[10:30], token(32), "neil", "4242 4242", "müller-12") == set()

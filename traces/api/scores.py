@@ -19,6 +19,7 @@ from traces.api import paging
 from traces.api.queries import PageQuery, text_field
 from traces.api.shapes import ScoreOut, score_out
 from traces.clock import microseconds
+from traces.masks import Masker
 from traces.models import Score
 from traces.records import ScoreReport
 from traces.text import MAX_LABEL, storable
@@ -80,6 +81,7 @@ class ScoreList(ProjectView):
             *((None, value) if isinstance(value, str) else (value, None)),
             comment=given.get("comment") or None,
         )
+        Masker(self.project).score(report)
         scores.save(self.project.pk, [report], self.actor.email if isinstance(self.actor, User) else None)
         score = Score.objects.filter(project=self.project, score_id=score_id).first()
         if score is None:

@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from tenants.models import Project
 from traces import values
 from traces.masks.rules import CREDENTIAL_NAME, Rule, rules_for
+from traces.records import ScoreReport
 from traces.text import MAX_EXCERPT, label, storable
 
 # One search is linear, but a pattern such as `a.*z|a` needs a search of all the text for each match, and a very large
@@ -35,6 +36,7 @@ class Masker:
         self._rules = rules_for(
             project.mask_credentials, project.mask_emails, project.mask_cards, tuple(project.mask_patterns)
         )
+        self._store_content = project.store_content
         self._credentials = project.mask_credentials
         self._personal = project.mask_emails or project.mask_cards
         # Each span repeats the history so far, so most texts have been seen before.
@@ -168,6 +170,11 @@ class Masker:
             return name
         digest = salted_hmac(f"masked id {self._project_id}", name, algorithm="sha256").hexdigest()
         return f"{masked[:100]}-{digest[:16]}"
+
+    def score(self, score: ScoreReport) -> None:
+        """In place."""
+        score.name, score.text = self.identifier(score.name), self.excerpt(score.text)
+        score.comment = self.excerpt(score.comment) if self._store_content else None
 
 
 def _unescaped(found: re.Match[str]) -> str:
