@@ -1,9 +1,13 @@
-from importlib import import_module
-from importlib.util import find_spec
+from insights.findings import urls as findings
+from insights.forecast import urls as forecast
+from insights.graphs import urls as graphs
+from insights.status import urls as status
 
-_packages = [f"insights.{name}" for name in ("graphs", "forecast", "findings", "status")]
-_modules = [import_module(f"{name}.urls") for name in _packages if find_spec(name) and find_spec(f"{name}.urls")]
-
-project_patterns = [pattern for module in _modules for pattern in getattr(module, "project_patterns", [])]
-urlpatterns = [pattern for module in _modules for pattern in getattr(module, "urlpatterns", [])]
-socket_patterns = [pattern for module in _modules for pattern in getattr(module, "socket_patterns", [])]
+project_patterns = [
+    *graphs.project_patterns,
+    *forecast.project_patterns,
+    *findings.project_patterns,
+    *status.project_patterns,
+]
+urlpatterns = status.urlpatterns
+socket_patterns = status.socket_patterns

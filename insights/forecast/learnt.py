@@ -156,10 +156,11 @@ class _Replay:
         return leave(route, runs, exits, visits)
 
     def _rejoin(self, name: str, visits: Array) -> Array:
-        """A real step at the same visit to this stage or, if no run got that far, at any."""
+        """A real step at the same visit to this stage or, if no run got that far, at any repeat visit."""
         pool = self.pools[name]
         if not len(visits):
             return pool[:0]
         seen = self.history.visit[pool]
         first, beyond = np.searchsorted(seen, visits), np.searchsorted(seen, visits, side="right")
-        return pool[self.random.integers(np.where(first == beyond, 0, first), beyond)]
+        repeats = np.searchsorted(seen, min(2, seen[-1]))
+        return pool[self.random.integers(np.where(first == beyond, repeats, first), beyond)]

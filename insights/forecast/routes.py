@@ -37,7 +37,7 @@ def described_routes(description: Description) -> Routes:
     nodes = {}
     if END in description.nodes:
         raise ForecastError(f'"{END}" stands for the end of a run, so no node may have that name.')
-    for name, node in description.nodes.items():
+    for name, node in sorted(description.nodes.items()):
         if node is None:
             nodes[name] = Route({END: 1})
             continue
@@ -55,7 +55,7 @@ def described_routes(description: Description) -> Routes:
 
 def require_node(name: str, known: Collection[str], subject: str) -> None:
     if name not in known:
-        hint = "".join(f' Did you mean "{near}"?' for near in difflib.get_close_matches(name, known, n=1))
+        hint = "".join(f' Did you mean "{near}"?' for near in difflib.get_close_matches(name.lower(), known, n=1))
         raise ForecastError(f'{subject} names the unknown node "{name}".{hint}')
 
 
@@ -66,7 +66,7 @@ def _normalise(name: str, shares: dict[str, float]) -> dict[str, float]:
     total = math.fsum(shares.values())
     if abs(total - 1) > SUM_TOLERANCE:
         raise ForecastError(f'The probabilities out of "{name}" sum to {total:g}, not 1.')
-    return {target: probability / total for target, probability in shares.items()}
+    return {target: shares[target] / total for target in sorted(shares)}  # so that the order written changes nothing
 
 
 def change_routes(routes: Routes, what_if: WhatIf) -> Routes:

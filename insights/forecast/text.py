@@ -21,6 +21,8 @@ def parse(text: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise ForecastError(f"The description is longer than {MAX_CHARACTERS:,} characters.")
     text = text.removeprefix("\ufeff")
+    if not text.strip():
+        raise ForecastError("The description is empty.")
     try:
         try:
             data = json.loads(text, object_pairs_hook=_mapping, parse_int=str)
@@ -28,13 +30,18 @@ def parse(text: str) -> Any:
             data = _plain(yaml.compose(text, yaml.SafeLoader), count())
         json.dumps(data, ensure_ascii=False).encode()
     except yaml.MarkedYAMLError as error:
-        line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ForecastError(f"This is neither JSON nor YAML: {error.problem}{line}.") from None
+        raise ForecastError(f"This is neither JSON nor YAML: {error.problem}{_place(text, error)}.") from None
     except (yaml.YAMLError, ValueError, OverflowError):
         raise ForecastError("The description holds a control character or a broken escape.") from None
     except RecursionError:
         raise ForecastError("The description is nested too deeply.") from None
     return data
+
+
+def _place(text: str, error: yaml.MarkedYAMLError) -> str:
+    """The fault often lies just before where it is noticed, and may be a character that can't be seen."""
+    mark = error.problem_mark
+    return f" on line {mark.line + 1}, near {text[max(0, mark.index - 40) : mark.index + 10]!r}" if mark else ""
 
 
 def _mapping(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

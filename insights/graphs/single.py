@@ -37,6 +37,7 @@ class RunStep(Struct):
     node: str
     step: int | None
     status: str
+    message: str | None  # its error, or its question to a person
     started_at: datetime
     duration_ms: float | None
     cost_usd: str | None  # None when it made no priced call
@@ -92,6 +93,7 @@ def _steps(run: Run) -> list[RunStep]:
             node=span.node or "",
             step=report.step,
             status=report.outcome or unfinished,
+            message=report.message,
             started_at=moment(span.started_us),
             duration_ms=None if duration is None else duration / 1000,
             cost_usd=dollars(costs[report.span_id]) if report.span_id in costs else None,

@@ -16,6 +16,18 @@ EXAMPLE = {
         "answer": CALL,
     },
 }
+LISTED_MODELS = [
+    "gpt-5",
+    "gpt-5-mini",
+    "gpt-4.1",
+    "gpt-4o-mini",
+    "claude-opus-4-5",
+    "claude-sonnet-4-5",
+    "claude-haiku-4-5",
+    "gemini-2.5-pro",
+    "gemini-2.5-flash",
+    "deepseek-chat",
+]
 PRICES = {"big": {"input": 2, "output": 8, "cache_read": 0.5}, "small": {"input": 0.2, "output": 0.8}}
 
 

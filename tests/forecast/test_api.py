@@ -8,12 +8,9 @@ import yaml
 from langgraph.graph import END, START, StateGraph
 
 from examples.scripted import Reply, ScriptedModel
-from tests.forecast.support import EXAMPLE
+from tests.forecast.support import EXAMPLE, LISTED_MODELS
 from tests.graph.agents import researcher, traced
 from tests.support.spans import Run, send
-
-MODELS = ["gpt-5", "gpt-5-mini", "gpt-4.1", "gpt-4o-mini", "claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"]
-MODELS += ["gemini-2.5-pro", "gemini-2.5-flash", "deepseek-chat"]
 
 
 def forecast(project, **question):
@@ -24,10 +21,12 @@ def forecast(project, **question):
 
 def test_the_example_on_listed_and_custom_prices(project):
     assert project.api.post("prices", json={"pattern": "house-*", "input": "1", "output": "4"}).status_code == 201
-    answer = forecast(project, runs=10_000, seed=1, models=[*MODELS, "house-1"], graph=EXAMPLE, runs_per_month=1000)
+    answer = forecast(
+        project, runs=10_000, seed=1, models=[*LISTED_MODELS, "house-1"], graph=EXAMPLE, runs_per_month=1000
+    )
     assert answer["endings"]["answer"] == pytest.approx(0.0566, abs=0.002)
     assert answer["visits"]["plan"] == pytest.approx(18.87, abs=0.1)
-    assert list(answer["cost_usd"]) == [*MODELS, "house-1"]
+    assert list(answer["cost_usd"]) == [*LISTED_MODELS, "house-1"]
     house = (answer["input_tokens"]["mean"] + 4 * answer["output_tokens"]["mean"]) / 1e6
     assert float(answer["cost_usd"]["house-1"]["mean"]) == pytest.approx(house, rel=1e-5)
     assert float(answer["monthly"]["gpt-4.1"]["mean"]) == pytest.approx(2000 * house, rel=1e-5)
@@ -52,7 +51,7 @@ def test_a_subgraph_and_an_agent_with_no_graph_are_learnt(server, project):
     redraft = {"edges": [{"source": "write/polish", "target": "write/draft", "probability": 0.5}]}
     changed = forecast(project, agent="researcher", what_if=redraft, models=["gpt-5"], with_own_models=True)
     assert float(changed["cost_usd"]["gpt-4.1"]["mean"]) == pytest.approx(0.0112, rel=0.01)
-    assert changed["visits"]["write"] == 1
+    assert changed["visits"]["write/draft"] == pytest.approx(2, abs=0.01)
 
     for tokens, mean in [(1000, "0.002"), (3000, "0.004")]:  # the second run must not be answered from a cache
         plain = Run("plain")

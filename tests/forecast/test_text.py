@@ -1,12 +1,12 @@
 import contextlib
 import json
+from pathlib import Path
 
 import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insights.forecast.question import read_question
 from insights.forecast.text import ForecastError
 from tests.forecast.support import EXAMPLE, PRICES, ask, ask_text, example
 
@@ -33,11 +33,12 @@ nodes:
         json.dumps(EXAMPLE, indent="\t"),
         json.dumps(EXAMPLE).replace("]}}}", "],},},}"),
         json.dumps({"graph": TYPED}),
+        json.dumps(EXAMPLE, sort_keys=True),
         json.dumps({"graph": yaml.safe_dump({"graph": EXAMPLE})}),
     ],
 )
 def test_every_spelling_is_the_same_graph(text):
-    assert read_question(text) == read_question(json.dumps({"graph": EXAMPLE}))
+    assert ask_text(text) == ask(EXAMPLE)
 
 
 def test_names_that_yaml_would_take_for_other_things():
@@ -59,7 +60,7 @@ BOMB = "a0: &a0 [1]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in
         ("[" * 100_000, "nested too deeply"),
         ('{"agent": "\\ud800"}', "broken escape"),
         ("#" * 300_000, "longer than"),
-        ("", "expected `object`"),
+        ("", "is empty"),
         ("{}", 'either "graph"'),
         ('{"graph": "hello"}', '"start" and "nodes"'),
         ("start: a\nnodes: {a: {next: {a: NaN}}}", "not from 0 to 1"),
@@ -94,3 +95,9 @@ def test_any_typo_gives_a_forecast_or_a_message(at, cut, typed):
     text = json.dumps({"graph": TYPED[:at] + typed + TYPED[at + cut :], "runs": 20, "prices": PRICES})
     with contextlib.suppress(ForecastError):
         assert sum(ask_text(text).endings.values()) == pytest.approx(1)
+
+
+def test_the_manual_describes_the_same_example():
+    manual = (Path(__file__).parents[2] / "docs/forecast.md").read_text()
+    described = manual.partition("```yaml")[2].partition("```")[0]
+    assert ask(described.replace("gpt-4.1", "big")) == ask(EXAMPLE | {"model": "big"})

@@ -78,7 +78,9 @@ function Forecaster({ agents }: { agents: string[] }) {
               {!agent && <DescriptionEditor saved={description} onSave={describe} />}
               <div className="row">
                 <NumberField
-                  label="Runs a month" placeholder={`${lastGood?.runs_per_month ?? ""}`} hint={agent && !runs_per_month && "At its recent rate"}
+                  label="Runs a month"
+                  placeholder={`${lastGood?.runs_per_month ?? ""}`}
+                  hint={agent && !runs_per_month && "At its recent rate"}
                   value={settings.runs_per_month}
                   onCommit={(runs) => set({ runs_per_month: runs })}
                 />

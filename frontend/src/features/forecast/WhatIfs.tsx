@@ -55,11 +55,22 @@ export function WhatIfs({ forecast, whatIf, onChange }: Props) {
           const cap = caps.find(({ node }) => node === name);
           return (
             <Fragment key={name}>
-              <NumberField label={`Visits to ${name}`} placeholder={`${route.max_visits ?? "none"}`} value={cap?.max_visits} onCommit={(visits) => setCap(name, visits, cap?.then)} />
+              <NumberField
+                label={`Visits to ${name}`}
+                placeholder={`${route.max_visits ?? "none"}`}
+                value={cap?.max_visits}
+                onCommit={(visits) => setCap(name, visits, cap?.then)}
+              />
               {cap && (
-                <SelectField label="and then go to" value={cap.then ?? route.then} onChange={({ target }) => setCap(name, cap.max_visits!, target.value)}>
+                <SelectField
+                  label="and then go to"
+                  value={cap.then ?? route.then}
+                  onChange={({ target }) => setCap(name, cap.max_visits!, target.value)}
+                >
                   {["__end__", ...routes.map(([node]) => node)].map((node) => (
-                    <option key={node} value={node}>{displayName(node)}</option>
+                    <option key={node} value={node}>
+                      {displayName(node)}
+                    </option>
                   ))}
                 </SelectField>
               )}

@@ -16,15 +16,13 @@ const MAX_OPEN_NODES = 16;
 
 type Props = {
   drawing: Drawing;
-  direction?: Direction;
   onNode?: (name: string) => void;
   onEdge?: (link: Link) => void;
 };
 
-export function Canvas({ drawing, direction: preferred = "DOWN", onNode, onEdge }: Props) {
-  const [turned, setTurned] = useState<Direction>();
+export function Canvas({ drawing, onNode, onEdge }: Props) {
+  const [direction, setDirection] = useState<Direction>("DOWN");
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const direction = turned ?? preferred;
   const subgraphs = new Set(drawing.nodes.flatMap((node) => node.parent ?? []));
   const isOpen = (name: string) => opened.get(name) ?? drawing.nodes.length <= MAX_OPEN_NODES;
   const { nodes, edges } = visible(drawing, new Set([...subgraphs].filter((name) => !isOpen(name))));
@@ -45,14 +43,15 @@ export function Canvas({ drawing, direction: preferred = "DOWN", onNode, onEdge 
       small
       icon={direction === "DOWN" ? MoveRight : MoveDown}
       label={direction === "DOWN" ? "Lay out left to right" : "Lay out top to bottom"}
-      onClick={() => setTurned(direction === "DOWN" ? "RIGHT" : "DOWN")}
+      onClick={() => setDirection(direction === "DOWN" ? "RIGHT" : "DOWN")}
     />
   );
   const byName = new Map(nodes.map((node) => [node.name, node]));
+  const focus = nodes.find((node) => node.marked) ?? nodes.findLast((node) => node.running);
   return (
     <Loaded query={layout}>
       {({ width, height, boxes, lines }) => (
-        <Viewport width={width} height={height} tools={turn}>
+        <Viewport width={width} height={height} focus={boxes.get(focus?.name ?? "__start__")} tools={turn}>
           {[...boxes].map(
             ([name, box]) =>
               byName.has(name) && (

@@ -1,13 +1,14 @@
+import "@/features/content/content.css";
 import { useState } from "react";
 import type { Schema } from "@/api/client";
 import { isRecord } from "@/api/json";
 import { useApi } from "@/api/queries";
-import { Badge, Button, Cost, Duration, Facts, Loaded, Segmented, Status, type Tone } from "@/ui";
+import { Json } from "@/features/content/Json";
+import { Badge, Button, Cost, Duration, Facts, Loaded, Notice, Segmented, Status, type Tone } from "@/ui";
 import { displayName } from "./drawing";
 
 const VIEWS = { changes: "Changes", before: "Before", update: "Update", after: "After" };
 const TONES: Record<string, Tone> = { added: "good", removed: "bad", changed: "accent", wrote: "accent" };
-const SHOWN_CHARACTERS = 3000;
 
 type Props = { traceId: string; step: Schema<"RunStep">; onOpen?: (spanId: string) => void };
 
@@ -38,6 +39,7 @@ export function StepState({ traceId, step, onOpen }: Props) {
           ["Cost", step.cost_usd && <Cost key="cost" usd={step.cost_usd} />],
         ]}
       />
+      {step.message && <Notice tone={step.status === "interrupted" ? "warn" : "bad"}>{step.message}</Notice>}
       <div>
         <Segmented label="State" value={view} options={VIEWS} onChange={setView} />
       </div>
@@ -46,7 +48,7 @@ export function StepState({ traceId, step, onOpen }: Props) {
           {(data) => {
             if (view === "changes") return <Changes state={data} finished={step.status === "ok"} />;
             if (data[view] === null) return <p className="muted">The client did not report this.</p>;
-            return <Value key={view + data.span_id} value={data[view]} />;
+            return <Json key={view + data.span_id} value={data[view]} />;
           }}
         </Loaded>
       </div>
@@ -78,27 +80,20 @@ function Changes({ state, finished }: { state: Schema<"StepState">; finished: bo
 }
 
 // A LangChain message has a dozen fields that are nearly always empty. The whole value is under Update and After.
-const isBlank = (value: unknown) => value == null || (typeof value === "object" && !Object.keys(value).length);
-const withoutBlanks = (_key: string, value: unknown) =>
-  isRecord(value) && "content" in value && "type" in value
-    ? Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field)))
-    : value;
+function withoutBlanks(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutBlanks);
+  if (!isRecord(value) || !("content" in value && "type" in value)) return value;
+  const isBlank = (field: unknown) => field == null || (typeof field === "object" && !Object.keys(field).length);
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => !isBlank(field)));
+}
 
-function Value({ value, sign }: { value: unknown; sign?: "+" | "−" }) {
-  const [whole, setWhole] = useState(false);
-  const text = JSON.stringify(value, sign && withoutBlanks, 2);
-  const cut = !whole && text.length > SHOWN_CHARACTERS;
+function Value({ value, sign }: { value: unknown; sign: "+" | "−" }) {
   return (
-    <div className={`state-value tone-${sign === "+" ? "good" : sign ? "bad" : "neutral"}`}>
-      {sign && <b>{sign}</b>}
-      <pre className="grow">
-        {cut ? `${text.slice(0, SHOWN_CHARACTERS)}… ` : text}
-        {cut && (
-          <Button small onClick={() => setWhole(true)}>
-            Show all
-          </Button>
-        )}
-      </pre>
+    <div className={`state-value tone-${sign === "+" ? "good" : "bad"}`}>
+      <b>{sign}</b>
+      <div className="grow">
+        <Json value={withoutBlanks(value)} />
+      </div>
     </div>
   );
 }

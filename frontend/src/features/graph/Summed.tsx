@@ -1,5 +1,5 @@
 import { Tag } from "lucide-react";
-import { useRef, useState } from "react";
+import { useId, useState } from "react";
 import type { Schema } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { Histogram } from "@/charts/Histogram";
@@ -34,19 +34,19 @@ function Sums({ graph, params }: { graph: Graph; params: GraphParams }) {
   const [filter, setFilter] = useParam("pick");
   const [hovered, setHovered] = useState<Marks>();
   const [labelling, setLabelling] = useState(false);
-  const main = useRef<HTMLDivElement>(null);
+  const main = useId();
   const picked = picks(graph).find((known) => known.filter === filter);
   const measure = Object.hasOwn(MEASURES, colour) ? MEASURES[colour] : MEASURES.cost;
 
   function pick(chosen?: Pick) {
     setHovered(undefined);
     setFilter(chosen?.filter === filter ? undefined : chosen?.filter);
-    main.current?.scrollIntoView({ block: "nearest" });
+    document.getElementById(main)?.scrollIntoView({ block: "nearest" });
   }
 
   return (
     <>
-      <div ref={main} className="graph-main">
+      <div id={main} className="graph-main">
         <Card
           flush
           title={graph.agent}

@@ -17,7 +17,7 @@ const LETTER_WIDTH = 7.4;
 function size(node: DrawnNode) {
   if (terminal(node.name)) return { width: 58, height: 22 };
   const letters = [...shortName(node)].reduce((sum, letter) => sum + (letter > "\u2e80" ? 2 : 1), 0);
-  return { width: Math.min(260, Math.max(132, Math.round(letters * LETTER_WIDTH) + 70)), height: 48 };
+  return { width: Math.min(260, Math.max(146, Math.round(letters * LETTER_WIDTH) + 70)), height: 48 };
 }
 
 const options = (direction: Direction, top: number) => ({
@@ -68,7 +68,7 @@ export function plan({ nodes, edges }: Drawing, direction: Direction): ElkNode {
   function describe(node: DrawnNode): ElkNode {
     const id = `:${node.name}`;
     if (!members.has(node.name)) return { id, ...size(node) };
-    const wide = size(node).width + 70;
+    const wide = size(node).width + 96;
     // ELK reads a minimum size in the frame of a graph that flows to the right.
     const least = direction === "DOWN" ? `(0,${wide})` : `(${wide},0)`;
     const sizing = { "elk.nodeSize.constraints": "MINIMUM_SIZE", "elk.nodeSize.minimum": least };
@@ -105,4 +105,3 @@ export async function lay(graph: ElkNode): Promise<Layout> {
   collect(root);
   return layout;
 }
-
