@@ -1,14 +1,13 @@
 """Mounts what each app's urls.py exports."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from django.urls import include, path
 
 # The front end is last: it answers every address that is left.
 _APPS = ["tenants", "traces", "insights", "alerts", "ingest", "operations", "frontend"]
-_modules = [import_module(f"{app}.urls") for app in _APPS if find_spec(f"{app}.urls")]
+_modules = [import_module(f"{app}.urls") for app in _APPS]
 
 
 def _gather(name: str) -> list[Any]:

@@ -8,16 +8,16 @@ import signal
 import socket
 import subprocess
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import psycopg
 
 from tests.support import free_port, wait_for
+from tests.support.server import ROOT
 from wakeline_server.local import programs
 
 # Postgres and PgBouncer refuse to run as root.
 UNPRIVILEGED = {"user": "nobody", "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-MANUAL = Path(__file__).parents[2] / "docs/operate.md"
+MANUAL = ROOT / "docs/operate.md"
 
 
 def hand_over(folder):

@@ -15,14 +15,14 @@ import pytest
 from tests.runtime.traffic import PROMPT, new_project, send_run, totals
 from tests.support import free_port, wait_for
 from tests.support.project import ProjectClient
-from tests.support.server import Server
+from tests.support.server import ROOT, Server
 
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     home = tmp_path_factory.mktemp("up") / ("Zoë's 100% long name " * 6)
     home.mkdir(mode=0o700)
-    with Server(home / "data").start() as server:
+    with Server(home / "data", cwd=ROOT).start() as server:
         yield server.wait_until_healthy()
 
 
@@ -124,9 +124,15 @@ def test_it_starts_again_after_a_kill_with_nothing_lost(stack, client):
     before, old = totals(client), family(stack)
     stack.process.kill()
     stack.process.wait()
-    stack.start().wait_until_healthy()
+    stack.start("up", "--demo", "--webs", "2").wait_until_healthy()
     assert totals(client) == before
     wait_for(lambda: not living(old))
+
+
+def test_the_demo_agents_send_runs_to_a_project_of_their_own(stack):
+    key = stack.run("key", "create", "demo/agents", "--scopes", "read").stdout.strip()
+    traces = f"{stack.url}/api/v1/projects/demo/agents/traces"
+    assert wait_for(lambda: httpx.get(traces, headers={"x-api-key": key}, timeout=60).json()["results"], every=0.5)
 
 
 def test_the_log_is_json_with_no_key_or_prompt(stack, client):

@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 
 from tests.support import free_port, wait_for
 
+ROOT = Path(__file__).parents[2]
 WAKELINE = [sys.executable, "-m", "wakeline_server"]
 
 

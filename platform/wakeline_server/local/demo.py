@@ -5,19 +5,24 @@ import sys
 
 from django.db import transaction
 
-from tenants.actions.projects import create_key, ensure_organisation
-from tenants.models import Role, Scope, User
+from tenants.actions.projects import create_key, create_project, ensure_organisation
+from tenants.models import Project, Role, Scope, User
 
 KEY_NAME = "Demo agents"
 
 
 @transaction.atomic
-def _fresh_key() -> str:
+def ensure_project() -> Project:
     organisation = ensure_organisation("demo")
-    project, _ = organisation.projects.get_or_create(slug="agents", defaults={"name": "Agents"})
     # With no account yet, the one-time link makes its user the owner of every organisation.
     if not organisation.members.exists() and (first := User.objects.order_by("pk").first()):
         organisation.members.create(user=first, role=Role.OWNER)
+    return organisation.projects.filter(slug="agents").first() or create_project("demo", "agents", "Agents")
+
+
+def _fresh_key() -> str:
+    """A key's secret is stored nowhere, so each start replaces the last one's."""
+    project = ensure_project()
     project.keys.filter(name=KEY_NAME).delete()
     return create_key(project, [Scope.INGEST, Scope.READ], KEY_NAME)[1]
 

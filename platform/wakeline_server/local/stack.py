@@ -67,7 +67,7 @@ def database() -> Iterator[None]:
 
 def up(listener: socket.socket, *, webs: int, workers: int, demo: bool) -> None:
     with services(directory.SERVER) as supervisor:
-        supervisor.run_once("migrate", _prepare)
+        supervisor.run_once("migrate", partial(_prepare, demo))
         directory.write_json(environment.data_dir() / environment.SHARED_SETTINGS_FILE, environment.own_settings())
         children = [*worker_children(workers), Child("scheduler", roles.scheduler), *web_children(listener, webs)]
         if demo:
@@ -77,12 +77,15 @@ def up(listener: socket.socket, *, webs: int, workers: int, demo: bool) -> None:
         supervisor.keep_running(children)
 
 
-def _prepare() -> None:
+def _prepare(demo: bool) -> None:
     from django.conf import settings
 
     from wakeline_server.database import schema
+    from wakeline_server.local.demo import ensure_project
 
     schema.migrate()
+    if demo:
+        ensure_project()
     print(f"Wakeline is at {settings.BASE_URL}, with its data in {settings.DATA_DIR}")
     print_owner_link()
     _close_pool()

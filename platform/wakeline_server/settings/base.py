@@ -1,6 +1,5 @@
 """Everything but accounts. docs/operate.md lists the variables read here."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from django.utils.functional import lazy
@@ -36,11 +35,11 @@ INSTALLED_APPS = [
     "tenants",
     "traces",
     "insights",
-    *(["insights.findings"] if find_spec("insights.findings") else []),
+    "insights.findings",
     "alerts",
     "ingest",
     "operations",
-    *(["operations.metrics"] if find_spec("operations.metrics") else []),
+    "operations.metrics",
     "frontend",
     "django.contrib.admin",
     "django.contrib.auth",
