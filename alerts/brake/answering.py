@@ -56,7 +56,7 @@ async def _answer(grant: KeyGrant, ask: Ask) -> dict[str, Any]:
     if standing.budgets:
         asked = frozenset(ask.users[:MAX_ASKED])
         per_user = tuple(budget.id for budget in standing.budgets if budget.per_user)
-        users = await _recent(orders.used_up_users, project_id, per_user, asked) if per_user and asked else {}
+        users = await _recent(orders.used_up_users, grant.project, per_user, asked) if per_user and asked else {}
         now = time.time()
         reply["blocks"] = [_block(each, users.get(each.id, []), now) for each in standing.budgets if each.until > now]
     return {name: value for name, value in reply.items() if value}

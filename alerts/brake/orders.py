@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from tenants.db import tenant
+from tenants.models import Project
 from traces import sql
+from traces.masks import stored_id
 from traces.prices import dollars
-from traces.text import label
 
 _STANDING = """
     SELECT json_strip_nulls(json_build_object(
@@ -62,10 +63,10 @@ def running_costs(project_id: int) -> dict[str, str]:
     return {trace_id.hex: dollars(cost) for trace_id, cost in rows}
 
 
-def used_up_users(project_id: int, budget_ids: tuple[int, ...], users: frozenset[str]) -> dict[int, list[str]]:
+def used_up_users(project: Project, budget_ids: tuple[int, ...], users: frozenset[str]) -> dict[int, list[str]]:
     """Which of the users have used up each budget, named as the client names them."""
-    asked = {label(user): user for user in users}
-    with tenant(project_id):
+    asked = {stored_id(project, user): user for user in users}
+    with tenant(project.pk):
         rows = sql.run(
             "SELECT budget_id, user_id FROM alerts_spend WHERE budget_id = ANY(%s::bigint[])"
             ' AND user_id = ANY(%s::text[]) AND used_up AND "end" > now() AND start <= now()',

@@ -115,6 +115,15 @@ def test_a_budget_refuses_only_what_it_covers(project, connect, scope, spared):
     assert refused.calls == 0
 
 
+def test_a_user_whose_id_is_masked_is_still_refused(project):
+    project.api.patch("data", json={"mask_emails": True}).raise_for_status()
+    made = budget(project, per_user=True, enforce=True)
+    send(project, costing(1, user_id="ann@example.com"))
+    assert "ann@" not in get(project, f"budgets/{made['id']}/burn")["users"][0]["user_id"]
+    [block] = wait_for(lambda: orders(project, users=["ann@example.com", "bo@example.com"]))["blocks"]
+    assert block["users"] == ["ann@example.com"]
+
+
 def test_an_organisations_budget_brakes_its_other_projects_until_the_period_turns(project, make_project):
     sibling, stranger = make_project(org=project.org, slug="other"), make_project()
     owner = logged_in(str(project.api.base_url), project.owner_email)
