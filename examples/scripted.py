@@ -127,10 +127,10 @@ def _chunks(message: AIMessage, first_s: float, rest_s: float) -> Iterator[tuple
     pieces = re.findall(r"\s*(?:\S+\s*){1,12}", message.text) or [message.text]
     pause_s = first_s
     for piece in pieces:
-        yield pause_s, ChatGenerationChunk(message=AIMessageChunk(piece, id=message.id))
+        yield pause_s, ChatGenerationChunk(message=AIMessageChunk(content=piece, id=message.id))
         pause_s = rest_s / len(pieces)
     last = AIMessageChunk(
-        "",
+        content="",
         id=message.id,
         tool_call_chunks=[
             {"name": call["name"], "args": json.dumps(call["args"]), "id": call["id"], "index": index}

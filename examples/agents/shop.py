@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from langchain_core.messages import BaseMessage
@@ -121,7 +122,7 @@ def fill(template: str, rng: random.Random) -> str:
     )
 
 
-def question(messages: list[BaseMessage]) -> str:
+def question(messages: Sequence[BaseMessage]) -> str:
     return next(message.text for message in reversed(messages) if message.type == "human")
 
 

@@ -17,6 +17,7 @@ class Recorder(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.bodies = []  # those that were accepted
         self.brake = {}
+        self.retry_after = "0"
         self.refuse = lambda body: None  # may return a status, or block
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -59,6 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.bodies.append(body)
         reply = json.dumps({"detail": "Refused."} if status else {"rejected": [], "brake": self.server.brake}).encode()
         self.send_response(status or 202)
+        self.send_header("Retry-After", self.server.retry_after)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
         self.wfile.write(reply)

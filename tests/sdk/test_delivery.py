@@ -42,6 +42,19 @@ def test_a_passing_fault_is_retried(recorder, warnings_logged, status):
     assert len(warnings_logged()) == 1
 
 
+def test_events_wait_as_long_as_the_server_asks_while_heartbeats_go_on(recorder):
+    tries = []
+    recorder.retry_after = "30"
+    recorder.refuse = lambda body: (tries.append(body) or 429) if body["events"] else None
+
+    with wakeline.span("slow"):
+        wait_for(lambda: tries and len(recorder.sent("alive")) >= 2)
+        assert not wakeline.flush(0.1)
+
+    assert len(tries) == 1
+    recorder.refuse = lambda body: None
+
+
 def test_a_server_that_comes_up_late_gets_everything(warnings_logged):
     port = free_port()
     wakeline.init(f"http://127.0.0.1:{port}/", " key\n")

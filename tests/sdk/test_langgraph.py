@@ -322,9 +322,12 @@ def test_a_watched_graph_inside_another_does_not_rename_the_run(recorder):
     [
         (build("a"), {}, "takes a compiled LangGraph graph, not StateGraph"),
         (build("a").compile(), {"cost": 1}, "no limit called 'cost'"),
-        (build("a").compile(), {"steps": 0}, "must be above zero"),
+        (build("a").compile(), {"steps": 0}, "must be a number above zero"),
+        (build("a").compile(), {"cost_usd": "$1"}, "must be a number above zero"),
     ],
 )
-def test_watch_names_a_mistake(graph, limits, message):
-    with pytest.raises((TypeError, ValueError), match=message):
-        wakeline.watch(graph, limits=limits)
+def test_watch_logs_a_mistake_and_raises_nothing(warnings_logged, graph, limits, message):
+    assert type(wakeline.watch(graph, limits=limits)) is type(graph)
+
+    [line] = warnings_logged()
+    assert message in line

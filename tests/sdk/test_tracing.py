@@ -29,6 +29,23 @@ def test_a_function_shows_its_arguments_and_result(recorder):
     assert tree(recorder.spans()) == [("find", ["helper"])]
 
 
+def test_class_and_static_methods_and_an_unknown_kind(recorder):
+    class Shop:
+        @wakeline.trace("opening", kind="chain")
+        @classmethod
+        def open(cls, hour):
+            return cls.double(hour)
+
+        @wakeline.trace
+        @staticmethod
+        def double(number):
+            return 2 * number
+
+    assert Shop().open(4) == 8
+
+    assert tree(recorder.spans(kind="other", output=8)) == [("opening", ["double"])]
+
+
 def test_everything_works_without_init():
     with wakeline.context(user_id="u1"), wakeline.span("block") as step:
         step.set(output=1)

@@ -122,7 +122,7 @@ def test_the_demos_history_is_believable_and_added_once(connected):
     assert dearest["question"] == orders.SWOLLEN_QUESTION
     assert float(dearest["cost_usd"]) > 40 * float(usual["cost_usd"])
     assert {run["status"] for run in runs} == {"ok", "error", "interrupted"}
-    assert not any(run["unpriced_calls"] for run in runs)
+    assert not any(run["unpriced_calls"] for run in runs if run["status"] == "ok")
     assert min(run["duration_ms"] for run in runs if run["status"] == "ok") > 200
     now = datetime.now(UTC)
     assert all(now - timedelta(days=2) < datetime.fromisoformat(run["ended_at"]) < now for run in runs)

@@ -5,7 +5,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
+from wakeline.errors import Contained
+
 current: ContextVar[Mapping[str, Any]] = ContextVar("wakeline_context", default={})  # noqa: B039 - never changed
+_reading = Contained("reading the tags and metadata of a context")
 
 
 @contextmanager
@@ -24,16 +27,11 @@ def context(
     `traceparent` is a W3C header whose trace the runs join. `clock` gives seconds since the epoch, for replayed or
     simulated runs: their spans are sent only once finished, and nothing stops them.
     """
-    given = {
-        "user_id": user_id,
-        "thread_id": thread_id,
-        "agent": agent,
-        "tags": [tags] if isinstance(tags, str) else list(tags or ()),
-        "metadata": metadata,
-        "traceparent": traceparent,
-        "clock": clock,
-    }
-    token = current.set(combine(current.get(), given))
+    given = {"user_id": user_id, "thread_id": thread_id, "agent": agent, "traceparent": traceparent, "clock": clock}
+    said = combine(current.get(), given)
+    with _reading:
+        said = combine(said, {"tags": [tags] if isinstance(tags, str) else tags or (), "metadata": metadata})
+    token = current.set(said)
     try:
         yield
     finally:

@@ -36,7 +36,7 @@ def backfill(graph: Any, thread_id: object, *, before: datetime | None = None) -
 
     def read(config: Any) -> list[Checkpoint]:
         return [
-            Checkpoint(each, {task.id: read(task.state) for task in each.tasks if isinstance(task.state, dict)})
+            Checkpoint(each, {task.id: read(task.state) for task in _with_subgraph(each)})
             for each in list(graph.get_state_history(config))
         ]
 
@@ -47,12 +47,16 @@ async def abackfill(graph: Any, thread_id: object, *, before: datetime | None = 
     """`backfill` for an asynchronous checkpointer."""
 
     async def read(config: Any) -> list[Checkpoint]:
-        return [
-            Checkpoint(each, {task.id: await read(task.state) for task in each.tasks if isinstance(task.state, dict)})
-            for each in [each async for each in graph.aget_state_history(config)]
-        ]
+        history = [Checkpoint(each, {}) async for each in graph.aget_state_history(config)]
+        for snapshot, subgraphs in history:
+            subgraphs.update({task.id: await read(task.state) for task in _with_subgraph(snapshot)})
+        return history
 
     return _send(graph, str(thread_id), await read({"configurable": {"thread_id": thread_id}}), before)
+
+
+def _with_subgraph(snapshot: Any) -> list[Any]:
+    return [task for task in snapshot.tasks if isinstance(task.state, dict)]
 
 
 def _send(graph: Any, thread_id: str, newest_first: list[Checkpoint], before: datetime | None) -> list[str]:

@@ -146,7 +146,7 @@ class Sender:
             body["dropped"] = dropped - self._dropped_told
         reply = self._transport.post(dumps(body))
         answer = _read(reply) if reply.status // 100 == 2 else None
-        self._brake.hear(ask, answer and answer.brake)
+        self._brake.hear(ask, answer.brake if answer else None)
         if answer:
             if "dropped" in body:
                 self._complain("dropped", f"dropped {body['dropped']} events, or their content, that it couldn't send.")

@@ -6,13 +6,14 @@ import functools
 import sys
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, TypeVar, get_args, overload
 
 from wakeline import lifecycle
 from wakeline.errors import Contained
 from wakeline.spans import NOTHING, Span, marked
 
 Kind = Literal["agent", "node", "model", "tool", "retriever", "embedding", "other"]
+KINDS = get_args(Kind)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A generator may never end, so only its first items are kept.
@@ -39,7 +40,7 @@ class span:
     """Record a block: `with wakeline.span("lookup", input=order_id) as step: step.set(output=...)`."""
 
     def __init__(self, name: str, *, kind: Kind = "other", input: Any = NOTHING, model: str | None = None) -> None:
-        self._name, self._kind, self._input, self._model = name, kind, input, model
+        self._name, self._kind, self._input, self._model = name, kind if kind in KINDS else "other", input, model
         self._span: Span | None = None
         self._output: Any = NOTHING
         self._attributes: dict[str, Any] = {}
@@ -147,16 +148,19 @@ class span:
 
 
 @overload
-def trace(function: Function, /) -> Function: ...
+def trace(function: Function, /, *, name: str = "", kind: Kind = "other") -> Function: ...
 @overload
 def trace(
     function: str | None = None, /, *, name: str = "", kind: Kind = "other"
 ) -> Callable[[Function], Function]: ...
 def trace(function: Any = None, /, *, name: str = "", kind: Kind = "other") -> Any:
     """Record each call of a function, coroutine or generator, with its arguments and its result."""
-    if not callable(function):
-        return lambda decorated: _wrap(decorated, function or name, kind)
-    return _wrap(function, name, kind)
+    if function is None or isinstance(function, str):
+        return lambda decorated: trace(decorated, name=function or name, kind=kind)
+    if isinstance(function, (classmethod, staticmethod)):
+        return type(function)(_wrap(function.__func__, name, kind))
+    # A class must stay one, and a LangChain tool is traced anyway.
+    return _wrap(function, name, kind) if callable(function) and not isinstance(function, type) else function
 
 
 def _wrap(function: Callable[..., Any], name: str, kind: Kind) -> Callable[..., Any]:

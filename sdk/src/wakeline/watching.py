@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from wakeline import lifecycle
+from wakeline.errors import Contained, log
 from wakeline.ids import digest
 from wakeline.spans import UNNAMED_GRAPH
 
@@ -20,6 +21,8 @@ START, END = "__start__", "__end__"
 
 # By key. A graph carries only that, since LangGraph copies its metadata into every checkpoint.
 watches: dict[str, Watch] = {}
+
+_describing = Contained("describing a watched graph")
 
 
 class Watch(NamedTuple):
@@ -54,28 +57,25 @@ def watch(
     """
     compiled: Any = graph
     if not hasattr(compiled, "get_subgraphs"):
-        raise TypeError(f"wakeline.watch takes a compiled LangGraph graph, not {type(graph).__name__}.")
-    shape = {
-        "nodes": sorted(_nodes(compiled, "")),
-        "edges": [
-            {"source": source, "target": target, "conditional": conditional}
-            for source, target, conditional in sorted(set(_edges(compiled, "")))
-        ],
-    }
-    described = (
-        name,
-        (compiled.config or {}).get("run_name") or compiled.get_name(),
-        _digest(shape),
-        shape,
-        {node: _label(label) for node, label in (labels or {}).items()},
-        {kind: _limit(kind, value) for kind, value in (limits or {}).items() if value is not None},
-    )
-    watched = Watch(_digest(described), *described)
-    watches[watched.key] = watched
-    if lifecycle.client:
-        lifecycle.client.declare(watched, watched.agent(lifecycle.client.settings.service))
-    copy: Graph = compiled.with_config(metadata={METADATA_KEY: watched.key})
-    return copy
+        log.error("wakeline.watch did nothing: it takes a compiled LangGraph graph, not %s.", type(graph).__name__)
+        return graph
+    shape: dict[str, Any] = {"nodes": [], "edges": []}
+    named: dict[str, dict[str, str]] = {}
+    # Limits hold even if this fails.
+    with _describing:
+        shape["nodes"] = sorted(_nodes(compiled, ""))
+        edges = sorted(set(_edges(compiled, "")))
+        shape["edges"] = [dict(zip(("source", "target", "conditional"), edge, strict=True)) for edge in edges]
+        named = {str(node): _label(label) for node, label in (labels or {}).items()}
+    with _describing:
+        graph_name = (compiled.config or {}).get("run_name") or compiled.get_name()
+        described = (name and str(name), graph_name, _digest(shape), shape, named, dict(_limits(limits or {})))
+        watched = Watch(_digest(described), *described)
+        watches[watched.key] = watched
+        if lifecycle.client:
+            lifecycle.client.declare(watched, watched.agent(lifecycle.client.settings.service))
+        graph = compiled.with_config(metadata={METADATA_KEY: watched.key})
+    return graph
 
 
 def _digest(value: Any) -> str:
@@ -89,13 +89,20 @@ def _label(label: Label) -> dict[str, str]:
     return {"name": str(text), "icon": str(icon)}
 
 
-def _limit(kind: str, value: Any) -> float:
-    """A mistyped limit is refused where the graph is built, rather than found missing in a runaway."""
-    if kind not in LIMITS:
-        raise ValueError(f"There is no limit called {kind!r}. The limits are {', '.join(LIMITS)}.")
-    if not 0 < float(value) < math.inf:
-        raise ValueError(f"The limit {kind!r} must be above zero, not {value!r}.")
-    return math.ceil(float(value)) if kind in ("steps", "tokens") else float(value)
+def _limits(limits: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
+    for kind, value in limits.items():
+        if value is None:
+            continue
+        try:
+            amount = float(value)
+        except (TypeError, ValueError):
+            amount = math.nan
+        if kind not in LIMITS:
+            log.error("wakeline.watch has no limit called %r. The limits are %s.", kind, ", ".join(LIMITS))
+        elif not 0 < amount < math.inf:
+            log.error("wakeline.watch left out the limit %r: it must be a number above zero, not %r.", kind, value)
+        else:
+            yield kind, math.ceil(amount) if kind in ("steps", "tokens") else amount
 
 
 def _nodes(graph: Any, prefix: str) -> Iterator[str]:
