@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from insights.findings.case import Case
 from insights.findings.norms import norms_of
+from insights.findings.outages import observe_outages
 from insights.findings.rules import observe
 from insights.findings.store import keep
 from insights.findings.turns import observe_turns
@@ -26,6 +27,6 @@ def examine_runs(project_id: int, runs: Sequence[Run]) -> None:
     for case, norms in zip(accused, norms_of((case.trace for case in accused), fresh=True), strict=True):
         case.norms = norms
         found[case] = observe(case)
-    for case, seen in observe_turns(project_id, cases):
+    for case, seen in [*observe_turns(project_id, cases), *observe_outages(project_id, cases)]:
         found[case].insert(0, seen)
     keep(project_id, [(case.run, observations) for case, observations in found.items()])

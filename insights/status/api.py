@@ -45,7 +45,7 @@ class StatusView(OpenView):
         """Where a thread's newest run is now. Takes a `read` key or a thread token."""
         project = tokens.access_thread(secret_from(request.headers), request.query_params.get("token"), thread_id)
         query = checked(StatusQuery, request.query_params)
-        status = read_status(project.pk, thread_id, query.get("after"), query.get("since"))
+        status = read_status(project, thread_id, query.get("after"), query.get("since"))
         if status is None:
             raise NotFound("This thread has no such run yet.")
         return Response(status)

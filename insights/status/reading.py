@@ -8,11 +8,12 @@ from msgspec import Struct
 from rest_framework import serializers
 
 from tenants.db import tenant
+from tenants.models import Project
 from traces import sql
 from traces.api.queries import TimeField
+from traces.masks import stored_id
 from traces.models import thread_status
 from traces.shape import END
-from traces.text import label
 from traces.tree import START
 
 Stage = Literal["running", "waiting", "completed", "failed"]
@@ -46,9 +47,9 @@ class StatusQuery(serializers.Serializer):
     token = serializers.CharField(required=False, help_text="A thread token, where no header can be set.")
 
 
-def read_status(project_id: int, thread_id: str, after: UUID | None, since: datetime | None) -> ThreadStatus | None:
-    with tenant(project_id):
-        rows = sql.run(_NEWEST_RUN, [project_id, label(thread_id)])
+def read_status(project: Project, thread_id: str, after: UUID | None, since: datetime | None) -> ThreadStatus | None:
+    with tenant(project.pk):
+        rows = sql.run(_NEWEST_RUN, [project.pk, stored_id(project, thread_id)])
     if not rows:
         return None
     trace_id, status, node, started_at, duration_us, heard_at, labels = rows[0]

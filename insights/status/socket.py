@@ -14,11 +14,12 @@ from tenants.api import checked
 from tenants.models import Project
 from tenants.sockets import ProjectSocket
 from traces import live
-from traces.text import label
+from traces.masks import stored_id
 
 
 class StatusSocket(ProjectSocket):
     query: dict[str, Any]
+    stored_id: str
     shown: tuple[str, ...] | None = None
 
     @property
@@ -35,16 +36,17 @@ class StatusSocket(ProjectSocket):
             return None
 
     async def joined(self) -> None:
+        self.stored_id = await database_sync_to_async(stored_id)(self.project, self.thread_id)
         await self.subscribe(live.group(self.project.pk))
         await self.push()
 
     async def frame(self, message: dict[str, Any]) -> None:
-        if label(self.thread_id) in message["threads"]:
+        if self.stored_id in message["threads"]:
             await self.push()
 
     async def push(self) -> None:
         read = database_sync_to_async(read_status)
-        now = await read(self.project.pk, self.thread_id, self.query.get("after"), self.query.get("since"))
+        now = await read(self.project, self.thread_id, self.query.get("after"), self.query.get("since"))
         if now and (shown := (now.trace_id, now.status, now.name, now.icon)) != self.shown:
             self.shown = shown
             await self.send(msgspec.json.encode(now).decode())

@@ -140,12 +140,23 @@ def test_a_client_with_no_heartbeat_is_told_that_its_process_may_be_dead(project
     assert (kind, node) == ("stuck", "fetch") and "no heartbeat" in message
 
 
-@pytest.mark.parametrize(("failures", "expected"), [(3, []), (4, ["retry_storm"])])
-def test_more_failures_than_an_ordinary_retry_are_a_storm(project, failures, expected):
-    run = Run()
+def retrying(failures):
+    run = Run(start=ago(30))
     for number in range(failures):
         run.call(None, number, number + 0.5, tokens=None, status="error", message="RateLimitError: slow down")
-    send(project, run)
+    run.call(None, 5, 6)
+    return run
+
+
+@pytest.mark.parametrize(("failures", "expected"), [(3, []), (4, ["retry_storm"])])
+def test_more_failures_than_an_ordinary_retry_are_a_storm(project, failures, expected):
+    send(project, retrying(failures))
+    assert kinds(project) == expected
+
+
+@pytest.mark.parametrize(("healthy", "expected"), [(0, ["retry_storm"] * 8), (60, [])])
+def test_many_runs_that_each_retry_are_a_storm_unless_they_are_a_small_share(project, healthy, expected):
+    send(project, *(retrying(2) for _ in range(8)), *(retrying(0) for _ in range(healthy)))
     assert kinds(project) == expected
 
 

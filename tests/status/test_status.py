@@ -15,12 +15,13 @@ import wakeline
 from insights.models import NodeLabel
 from insights.status.reading import read_status
 from tenants.db import tenant
-from tenants.models import ApiKey
+from tenants.models import ApiKey, Project
 from tenants.sockets import ACCESS_ENDED
 from tests.findings.tracing import traced
 from tests.support import wait_for
 from tests.support.spans import T0, Run, post, send
 from tests.support.tenants import add_key
+from traces import sql
 
 
 def status(project, thread, **params):
@@ -80,6 +81,15 @@ def test_any_id_works(project, browser_like, thread):
     expected = {"status": "completed", "name": "Done", "icon": "✅", "trace_id": run.id}
     assert status(project, thread).json() == expected | {"timestamp": "2026-08-03T12:00:10Z"}
     assert browser_like.get(f"./{quote(thread)}", params={"token": mint(project, thread)}).json()["trace_id"] == run.id
+
+
+def test_an_id_that_the_project_masks_still_works(server, project):
+    thread = "ada@example.com:1"
+    Project.objects.filter(pk=project.id).update(mask_emails=True)
+    with follow(server, thread, f"token={mint(project, thread)}") as socket:
+        send(project, Run(thread_id=thread))
+        assert json.loads(socket.recv(60)) == status(project, thread).json()
+    assert "ada@" not in project.api.get("traces").text
 
 
 def test_the_newest_run_speaks_and_an_earlier_turn_can_be_left_out(project):
@@ -167,12 +177,10 @@ def test_a_socket_with_a_key_hears_only_of_its_threads_next_turn(server, project
 
 
 def test_the_status_is_one_read_by_index(project, monkeypatch):
-    from traces import sql
-
     send(project, Run(thread_id="t"))
     statements, run = [], sql.run
     monkeypatch.setattr(sql, "run", lambda *query: statements.append(query) or run(*query))
-    assert read_status(project.id, "t", None, None).status == "completed"
+    assert read_status(Project.objects.get(pk=project.id), "t", None, None).status == "completed"
     [(statement, parameters)] = statements
     with tenant(project.id):
         run("SET LOCAL enable_seqscan = off")  # the tests' tables are small enough to scan

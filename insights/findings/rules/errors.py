@@ -66,12 +66,17 @@ def _failures(messages: list[Message]) -> list[ToolResult]:
     return [part for message in messages for part in message.parts if isinstance(part, ToolResult) and part.failed]
 
 
-def retry_storm(case: Case) -> Iterator[Observation]:
+def failed_calls(case: Case) -> dict[str, list[Span]]:
+    """By provider."""
     failed = defaultdict(list)
     for call in case.calls:
         if call.report.outcome == "error":
             failed[call.report.provider or call.model or "the model"].append(call)
-    for provider, calls in failed.items():
+    return failed
+
+
+def retry_storm(case: Case) -> Iterator[Observation]:
+    for provider, calls in failed_calls(case).items():
         starts = [call.started_us for call in calls]
         bursts = (range(index, bisect_right(starts, start + STORM_WINDOW_US)) for index, start in enumerate(starts))
         burst = max(bursts, key=len)

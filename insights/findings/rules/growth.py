@@ -113,7 +113,7 @@ def state_growth(case: Case) -> Iterator[Observation]:
     written: Counter[str | None] = Counter()
     for node in writers:
         written[node.node] += node.report.output_bytes or 0
-    writer = next(node for node in writers if node.node == written.most_common(1)[0][0])
+    writer = max(writers, key=lambda node: written[node.node])
     message = (
         f"The state grew from {words.size(first.report.input_bytes or 0)} to {words.size(size)}{words.step(peak)}"
         f"{f', mostly in its field {excerpt(field, 80)}' if field else ''}. Node {writer.node} wrote the most."
