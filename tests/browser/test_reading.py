@@ -62,7 +62,7 @@ def test_content_is_shown_exactly_and_never_runs(page, project, home, server):
     panel.get_by_role("button", name="2 earlier messages").click()
     expect(panel).to_contain_text("Long ago")
 
-    page.keyboard.press("ArrowDown")
+    page.get_by_role("tree").press("ArrowDown")
     expect(panel).to_contain_text("id: 12345678901234567890123")
     expect(panel).to_contain_text("next: 9007199254740993")
     page.keyboard.press("ArrowDown")
@@ -102,9 +102,8 @@ def test_a_thread_joins_an_interrupt_to_its_resume(page, project, home):
     page.reload()
     expect(page.locator(".turn")).to_contain_text("Waiting for a person")
 
+    reply = "Done. " * 200 + "Bye."
     later = asked.start.replace(minute=5, second=10)
-    send(
-        project, Run(start=later, thread_id=thread, resumed=True, input={"resume": "yes"}, output=chat(("ai", "Done")))
-    )
+    send(project, Run(start=later, thread_id=thread, resumed=True, input={"resume": "yes"}, output=chat(("ai", reply))))
     expect(page.locator(".turn")).to_contain_text(["Approve $40?", "Resumed after 5m 0s"])
-    expect(page.locator(".turn").last.locator(".markdown")).to_have_text(["yes", "Done"])
+    expect(page.locator(".turn").last.locator(".markdown")).to_have_text(["yes", reply])

@@ -37,6 +37,8 @@ export function useFeed(org: string, project: string): FeedState {
       socket.onmessage = (message) => receive(JSON.parse(message.data));
       socket.onclose = () => {
         setState("down");
+        // The server also closes the socket of someone who was logged out or removed.
+        if (!failures) void queryClient.invalidateQueries({ queryKey: ["me"] });
         // The jitter keeps every open tab from returning to a restarted server at the same moment.
         retry = setTimeout(connect, Math.min(LONGEST_RETRY_MS, 500 * 2 ** failures++) * (0.5 + Math.random() / 2));
       };

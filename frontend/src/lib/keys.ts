@@ -8,7 +8,8 @@ let leaderAt = -Infinity;
 function nameOf(event: KeyboardEvent): string {
   if (event.ctrlKey || event.metaKey) return `mod+${event.key}`;
   const busy = (event.target as Element).closest("input, textarea, select, [role=dialog], [role=menu]");
-  if (busy || event.altKey) return "";
+  const scrolls = /^(Arrow|Home|End)/.test(event.key) && (event.target as Element).closest("[data-scrolls]");
+  if (busy || scrolls || event.altKey) return "";
   const name = event.timeStamp - leaderAt < CHORD_MS ? `g ${event.key}` : event.key;
   leaderAt = name === "g" ? event.timeStamp : -Infinity;
   return name;

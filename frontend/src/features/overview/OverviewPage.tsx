@@ -36,7 +36,7 @@ function Overview({ extent }: { extent: Extent }) {
       <Loaded query={stats}>{({ totals }) => <Headlines totals={totals} period={period} />}</Loaded>
       <div className="overview">
         <div className="stack">
-          <Charts stats={stats.data} period={period} />
+          {(stats.data || !stats.error) && <Charts stats={stats.data} period={period} />}
           <Breakdown period={period} />
           <MostExpensive period={period} />
         </div>

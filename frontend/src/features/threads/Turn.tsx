@@ -3,6 +3,7 @@ import { Markdown } from "@/features/content/Markdown";
 import { Outcome, TraceCost, TraceDuration } from "@/features/traces/columns";
 import { formatDuration } from "@/lib/format";
 import { Elapsed, Notice, ProjectLink, Status, Time, Tokens } from "@/ui";
+import { useWords } from "./useWords";
 
 // OTLP clients can't say that a run resumes another, but with no question of its own it can only be that.
 const resumes = (run: Trace, before?: Trace) => before?.status === "interrupted" && (run.resumed || !run.question);
@@ -18,6 +19,7 @@ function Said({ role, name, text }: { role: string; name: string; text: string }
 
 /** One run of a thread. A run that answers an interrupt is drawn joined to the run that asked. */
 export function Turn({ run, before, after }: { run: Trace; before?: Trace; after?: Trace }) {
+  const { question, answer } = useWords(run);
   const resumed = resumes(run, before);
   const waited = resumed && formatDuration(Math.max(0, Date.parse(run.started_at) - Date.parse(before!.ended_at!)));
 
@@ -34,10 +36,10 @@ export function Turn({ run, before, after }: { run: Trace; before?: Trace; after
         <TraceCost trace={run} />
         <ProjectLink to={`traces/${run.id}`}>Open trace</ProjectLink>
       </header>
-      {run.question && (
-        <Said role="user" name={run.resumed ? "The person's answer" : (run.user_id ?? "User")} text={run.question} />
+      {question && (
+        <Said role="user" name={run.resumed ? "The person's answer" : (run.user_id ?? "User")} text={question} />
       )}
-      {run.answer && run.status !== "interrupted" && <Said role="assistant" name={run.agent} text={run.answer} />}
+      {answer && run.status !== "interrupted" && <Said role="assistant" name={run.agent} text={answer} />}
       {run.status === "running" && <Outcome trace={run} />}
       {run.status === "interrupted" ? (
         <Notice tone="warn">

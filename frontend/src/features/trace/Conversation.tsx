@@ -3,7 +3,7 @@ import type { Span, TraceDetail } from "@/api/types";
 import { Chat } from "@/features/content/Chat";
 import { joined } from "@/features/content/history";
 import { Empty, Loaded } from "@/ui";
-import { useSpan } from "./SpanPanel";
+import { useSpan } from "./queries";
 
 /** The graph's final state holds the whole chat. Failing that, the last model call saw most of it. */
 export function Conversation({ trace, root }: { trace: TraceDetail; root?: Span }) {

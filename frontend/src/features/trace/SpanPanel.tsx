@@ -1,5 +1,4 @@
 import { ArrowLeft } from "lucide-react";
-import { useApi } from "@/api/queries";
 import type { Span, SpanDetail, TraceDetail } from "@/api/types";
 import { Clipped } from "@/features/content/Clipped";
 import { Json } from "@/features/content/Json";
@@ -7,14 +6,11 @@ import { formatCount, formatDuration } from "@/lib/format";
 import { useParam } from "@/lib/url";
 import { Badge, Button, CopyButton, Empty, Facts, Loaded, Notice, Status, Tabs, Time } from "@/ui";
 import { KindIcon } from "./KindIcon";
+import { useSpan } from "./queries";
 import { Scores } from "./Scores";
 import { SpanContent } from "./SpanContent";
 import { BranchCost } from "./SpanRow";
 import type { Branch } from "./tree";
-
-/** A span's content changes only when its status does, so the status is all that the query follows. */
-export const useSpan = (traceId: string, span: Span | undefined) =>
-  useApi<SpanDetail>(`traces/${traceId}/spans/${span?.id}`, {}, { enabled: !!span, version: span?.status });
 
 const TABS = { content: "Content", json: "JSON", attributes: "Attributes", scores: "Scores" };
 
@@ -83,7 +79,7 @@ export function SpanPanel({
         {span.repeat_of && <Notice>Another span reports this same call, and it is counted there.</Notice>}
       </header>
       <Tabs label="Views of the span" value={tab} options={TABS} onChange={setTab}>
-        <div className="span-body stack" tabIndex={0}>
+        <div className="span-body stack" data-scrolls tabIndex={0}>
           {tab === "scores" ? (
             <Scores trace={trace} spanId={span.id} />
           ) : (

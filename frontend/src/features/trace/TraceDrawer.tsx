@@ -4,8 +4,9 @@ import { useKeys } from "@/lib/keys";
 import { useUrl } from "@/lib/url";
 import { Button, Loaded, ProjectLink } from "@/ui";
 import { titleOf } from "@/features/traces/columns";
+import { useTrace } from "./queries";
 import { TraceActions } from "./TraceActions";
-import { TraceView, useTrace } from "./TraceView";
+import { TraceView } from "./TraceView";
 
 type Props = { id: string; onPrevious?: () => void; onNext?: () => void; onClose: () => void };
 

@@ -1,8 +1,9 @@
 import { useParams } from "@tanstack/react-router";
 import { Loaded, Page, ProjectLink } from "@/ui";
 import { titleOf } from "@/features/traces/columns";
+import { useTrace } from "./queries";
 import { TraceActions } from "./TraceActions";
-import { TraceView, useTrace } from "./TraceView";
+import { TraceView } from "./TraceView";
 
 export function TracePage() {
   const { id } = useParams({ strict: false }) as { id: string };

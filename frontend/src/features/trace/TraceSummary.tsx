@@ -58,7 +58,7 @@ export function TraceSummary({ trace }: { trace: TraceDetail }) {
             dearest && (
               <button
                 className="accent"
-                aria-label="Show the priciest call"
+                title="Show the priciest call"
                 onClick={() => change({ span: dearest.id, view: undefined, find: undefined })}
               >
                 {formatCost(dearest.cost_usd)}

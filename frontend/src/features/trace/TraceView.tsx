@@ -1,7 +1,6 @@
 import "./trace.css";
 import { lazy, Suspense, useMemo } from "react";
-import { useApi } from "@/api/queries";
-import type { Trace, TraceDetail } from "@/api/types";
+import type { TraceDetail } from "@/api/types";
 import { WhyThisCost } from "@/features/findings/CostBreakdown";
 import { TraceFindings } from "@/features/findings/TraceFindings";
 import { useParam, useUrl } from "@/lib/url";
@@ -14,12 +13,6 @@ import { TraceSummary } from "./TraceSummary";
 import { buildTree, whereItEnded } from "./tree";
 
 const RunGraph = lazy(async () => ({ default: (await import("@/features/graph/RunGraph")).RunGraph }));
-
-// Each refresh brings every span, so a huge run is refreshed less often.
-const refreshMs = (trace: unknown) => 200 + ((trace as Trace | undefined)?.span_count ?? 0) / 2;
-
-export const useTrace = (id: string) =>
-  useApi<TraceDetail>(`traces/${encodeURIComponent(id)}`, {}, { live: [`trace:${id}`, "scores"], everyMs: refreshMs });
 
 export function TraceView({ trace }: { trace: TraceDetail }) {
   const [search, change] = useUrl();

@@ -66,7 +66,7 @@ export function TracesPage() {
       actions={
         <>
           <RangePicker />
-          <ExportMenu params={params} />
+          <ExportMenu params={{ ...params, sort }} />
         </>
       }
     >
@@ -115,7 +115,7 @@ export function TracesPage() {
                 ) : (
                   nothing(
                     "No trace matches",
-                    "Widen the range or change the filter. New matches appear here as they arrive.",
+                    "Widen the range or change the filter. A search finds whole words. New matches appear here as they arrive.",
                   )
                 )
               }
