@@ -31,7 +31,7 @@ def read_json(body: bytes, shape: Decoder[T]) -> T:
     try:
         return jsontext.decode(body, shape)
     except ValueError as error:
-        raise Refused(400, excerpt(f"The body can't be read. {error}")) from None
+        raise Refused(400, f"The body can't be read. {_reason(error)}") from None
 
 
 def check_values(body: bytes, marks: bytes) -> None:
@@ -52,8 +52,14 @@ def each(delivery: Delivery, where: str, items: Iterable[T], translate: Callable
         try:
             kept.append(translate(item))
         except (ValueError, RecursionError) as error:
-            delivery.rejected.append(excerpt(f"{where}[{index}]: {error}."))
+            delivery.rejected.append(f"{where}[{index}]: {_reason(error)}")
     return kept
+
+
+def _reason(error: Exception) -> str:
+    """The message may quote a long value, and names the field only after it."""
+    problem, at, field = str(error).rpartition(" - at `")
+    return f"{excerpt(problem, 120)}{at}{excerpt(field)}."
 
 
 def add_events(delivery: Delivery, where: str, items: Iterable[T], translate: Callable[[T], Event]) -> None:

@@ -37,8 +37,9 @@ KEYS = sorted({*re.findall(r'"([a-z_]+(?:\.\w+)+)"', SOURCE), "metadata", "event
 
 def damaged(value, rng):
     """A copy with one part replaced or removed, looking inside text that is JSON."""
-    if isinstance(value, str) and value.startswith(("{", "[")) and rng.random() < 0.8:
-        return json.dumps(damaged(values.parse(value.encode(errors="replace")), rng))
+    inner = values.parse(value.encode(errors="replace")) if isinstance(value, str) else None
+    if isinstance(inner, dict | list) and rng.random() < 0.8:
+        return json.dumps(damaged(inner, rng))
     if not isinstance(value, dict | list) or not value or rng.random() < 0.08:
         return rng.choice(NASTY)
     copy = value.copy()
