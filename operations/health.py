@@ -14,9 +14,13 @@ HEARTBEAT_EVERY_S = 1
 HEARTBEAT_LASTS_S = 6
 
 
-def beat(role: str) -> None:
-    with suppress(RedisError):
+def beat(role: str) -> bool:
+    """Whether Redis took the heartbeat."""
+    try:
         cache.set(f"alive:{role}", 1, HEARTBEAT_LASTS_S)
+    except RedisError:
+        return False
+    return True
 
 
 def is_alive(role: str) -> bool:

@@ -37,7 +37,8 @@ app.conf.update(
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_disable_rate_limits=True,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # It concerns only tasks acknowledged late, but Celery warns at every disconnection unless it is on.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_prefetch_count_reduction=False,
     worker_redirect_stdouts=False,
     worker_proc_alive_timeout=30,
@@ -94,5 +95,5 @@ class Scheduler(beat.Scheduler):
                 )
 
     def tick(self, *args: Any, **kwargs: Any) -> Any:
-        health.beat("scheduler")
-        return super().tick(*args, **kwargs)
+        # While Redis is away there is nobody to send a task to.
+        return super().tick(*args, **kwargs) if health.beat("scheduler") else health.HEARTBEAT_EVERY_S

@@ -12,6 +12,8 @@ from typing import Any
 from wakeline_server import environment
 from wakeline_server.errors import SetupError
 
+REPEAT_AFTER_S = 30
+
 _STANDARD_FIELDS = {*logging.makeLogRecord({}).__dict__, "message", "asctime", "color_message"}
 
 _API_KEY = re.compile(r"\bwl_[0-9a-f]{16,}")
@@ -57,6 +59,25 @@ class TextFormatter(logging.Formatter):
         return f"{line}\n{fields['error']}" if "error" in fields else line
 
 
+class SkipRepeats(logging.Filter):
+    """During an outage every request and retry fails alike, and their tracebacks would fill the disk."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.period = 0
+        self.seen: set[tuple[str, str]] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.exc_info:
+            return True
+        if (period := int(record.created // REPEAT_AFTER_S)) != self.period:
+            self.period, self.seen = period, set()
+        failure = (record.getMessage(), repr(record.exc_info[1]))
+        is_new = failure not in self.seen
+        self.seen.add(failure)
+        return is_new
+
+
 def configuration() -> dict[str, Any]:
     formatters = {"json": JsonFormatter, "text": TextFormatter}
     chosen = environment.own_setting("LOG_FORMAT").lower() or ("text" if sys.stderr.isatty() else "json")
@@ -71,7 +92,7 @@ def configuration() -> dict[str, Any]:
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"chosen": {"()": formatters[chosen]}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": [SkipRepeats()]}},
         "root": {"handlers": ["stderr"], "level": level},
         "loggers": {**{name: {"level": "WARNING"} for name in quiet}, "django.request": {"level": "ERROR"}},
     }

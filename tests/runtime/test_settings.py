@@ -80,3 +80,11 @@ def test_the_log_hides_keys_and_the_data_that_postgres_quotes(server, statement)
     line = logs.JsonFormatter().format(record)
     assert raised.type.__name__ in json.loads(line)["error"]
     assert not any(secret in line for secret in ("private", "zebra", key))
+
+
+def test_a_repeated_failure_is_logged_once_a_period():
+    def record(at, cause):
+        return logging.makeLogRecord({"msg": "failed", "created": at, "exc_info": (OSError, OSError(cause), None)})
+
+    records = [record(0, "redis"), record(1, "redis"), record(2, "disk"), record(logs.REPEAT_AFTER_S, "redis")]
+    assert list(map(logs.SkipRepeats().filter, records)) == [True, False, True, True]
