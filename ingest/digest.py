@@ -1,6 +1,7 @@
 """Moves a project's waiting batches into its traces."""
 
 import logging
+from typing import NamedTuple
 from uuid import UUID
 
 import psycopg
@@ -28,47 +29,80 @@ ROUND_BATCHES = 1000
 REPRICED_CALLS = 1000
 # Above what kills and restarts do to an innocent batch.
 MAX_TRIES = 5
-SUSPICION_LASTS_S = 3600
+MAX_HANGS = 2
+MARK_LASTS_S = 3600
+STATEMENT_TIMEOUT = "30s"  # before the task's own limit, which would leave the statement running
+
+_LOCKS = 0xD16E
 
 
-def digest(project_id: int) -> int:
-    """One round. Returns how many reports it took.
+class Mark(NamedTuple):
+    """The batches of a round that has not been seen to end well, and how often its first one has been tried."""
+
+    first: int
+    last: int
+    tries: int
+
+
+def digest(project_id: int) -> int | None:
+    """One round. Returns how many reports it took, or None if another round of this project is under way.
 
     A round that raises, hangs or kills its process leaves a mark in Redis. Its batches are then taken one at a time,
     and the one that keeps failing is set aside.
     """
-    marker = f"wakeline:digesting:{project_id}"
-    first = last_suspect = tries = 0
+    mark = None
     try:
-        with writing(project_id) as writer:
-            first, last_suspect, tries = map(int, (client().get(marker) or b"0 0 0").split())  # type: ignore[union-attr]
-            batches = _waiting(project_id, last_suspect)
+        with tenant(project_id):
+            # Waiting for a round that hangs would take a second worker away from the other projects.
+            alone = f"SELECT pg_try_advisory_xact_lock({_LOCKS}, %s::int), set_config('statement_timeout', %s, true)"
+            if not sql.run(alone, [project_id, STATEMENT_TIMEOUT])[0][0]:
+                return None
+            earlier = _read_mark(project_id)
+            batches = _waiting(project_id, earlier.last)
             if not batches:
                 return 0
             ids = [batch_id for batch_id, _ in batches]
-            first, last_suspect, tries = ids[0], max(last_suspect, ids[-1]), tries + 1 if first == ids[0] else 1
+            tries = earlier.tries + 1 if earlier.first == ids[0] else 1
             if tries > MAX_TRIES:
-                _set_aside(project_id, first, "Digesting this batch kept killing its worker, or never ended.")
+                _set_aside(project_id, ids[0], "Digesting this batch kept killing its worker.")
                 return 0
-            client().set(marker, f"{first} {last_suspect} {tries}", ex=SUSPICION_LASTS_S)
-            _take_in(writer, ids)
+            with writing(project_id) as writer:
+                mark = _write_mark(project_id, Mark(ids[0], max(earlier.last, ids[-1]), tries))
+                _take_in(writer, ids)
     except Exception as error:
-        if _is_passing(error):
-            client().set(marker, f"{first} {last_suspect} {max(tries - 1, 0)}", ex=SUSPICION_LASTS_S)
+        if mark is None:
             raise
-        logger.exception("A round of project %s failed, from batch %s", project_id, first)
-        if tries >= (2 if isinstance(error, SoftTimeLimitExceeded) else MAX_TRIES):
-            _set_aside(project_id, first, excerpt(f"{type(error).__name__}: {error}", 500))
+        _note_failure(project_id, mark, error)
         return 0
-    if ids[-1] >= last_suspect:
-        client().delete(marker)
+    if ids[-1] >= mark.last:
+        client().delete(_key(project_id))
     return sum(reports for _, reports in batches)
 
 
-def _is_passing(error: Exception) -> bool:
-    """A database that is down or full is no batch's fault."""
+def _note_failure(project_id: int, mark: Mark, error: Exception) -> None:
+    hung = isinstance(error, SoftTimeLimitExceeded) or isinstance(error.__cause__, psycopg.errors.QueryCanceled)
     too_large = isinstance(error.__cause__, psycopg.errors.ProgramLimitExceeded)
-    return isinstance(error, OperationalError | InterfaceError | RedisError) and not too_large
+    if isinstance(error, OperationalError | InterfaceError | RedisError) and not hung and not too_large:
+        # A database that is down or full is no batch's fault.
+        _write_mark(project_id, mark._replace(tries=mark.tries - 1))
+        raise error
+    logger.error("A round of project %s failed, from batch %s", project_id, mark.first, exc_info=error)
+    if mark.tries >= (MAX_HANGS if hung else MAX_TRIES):
+        reason = "Digesting this batch took too long." if hung else excerpt(f"{type(error).__name__}: {error}", 500)
+        _set_aside(project_id, mark.first, reason)
+
+
+def _key(project_id: int) -> str:
+    return f"wakeline:digesting:{project_id}"
+
+
+def _read_mark(project_id: int) -> Mark:
+    return Mark(*map(int, (client().get(_key(project_id)) or b"0 0 0").split()))  # type: ignore[union-attr]
+
+
+def _write_mark(project_id: int, mark: Mark) -> Mark:
+    client().set(_key(project_id), " ".join(map(str, mark)), ex=MARK_LASTS_S)
+    return mark
 
 
 def _waiting(project_id: int, last_suspect: int) -> list[tuple[int, int]]:
@@ -89,7 +123,7 @@ def _waiting(project_id: int, last_suspect: int) -> list[tuple[int, int]]:
 def _set_aside(project_id: int, batch_id: int, reason: str) -> None:
     with tenant(project_id):
         Batch.objects.filter(project_id=project_id, id=batch_id).update(failure=reason)
-    client().delete(f"wakeline:digesting:{project_id}")
+    client().delete(_key(project_id))
 
 
 def _take_in(writer: Writer, batch_ids: list[int]) -> None:

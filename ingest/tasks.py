@@ -32,6 +32,8 @@ QUIET_ROUND = 500
 @shared_task(soft_time_limit=SOFT_LIMIT_S, time_limit=HARD_LIMIT_S)
 def digest(project_id: int) -> None:
     reports = digesting.digest(project_id)
+    if reports is None:
+        return  # the round that is under way wakes the next
     release("digest", project_id, DIGEST_REST_S if reports < SMALL_ROUND else 0)
     _wake_again(project_id)
 

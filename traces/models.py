@@ -11,6 +11,9 @@ from django.db.models import Q
 
 from tenants.models import Project, TenantModel
 
+# Of one trace. Ingest refuses more, since settling a trace takes time and memory in proportion.
+MAX_SPANS = 200_000
+
 OPEN_STATUSES = ("running", "incomplete")
 STATUSES = ("running", "ok", "error", "interrupted", "cancelled", "stopped", "incomplete")
 THREAD_STATUSES = {"running": "running", "interrupted": "waiting", "ok": "completed"}
@@ -95,6 +98,7 @@ class Trace(TenantModel):
             db.Index(fields=["project", "steps", "id"], name="trace_by_steps"),
             db.Index(fields=["project", "version"], name="trace_by_version"),  # incremental export
             db.Index(fields=["started_at"], name="trace_running", condition=Q(status="running")),  # the quiet sweep
+            db.Index(fields=["project"], name="trace_full", condition=Q(span_count__gte=MAX_SPANS)),
         ]
 
 

@@ -514,6 +514,10 @@ class Migration(migrations.Migration):
                 "indexes": [django.contrib.postgres.indexes.GinIndex(fields=["words"], name="words_inverted")],
             },
         ),
+        migrations.AddIndex(
+            model_name="trace",
+            index=models.Index(condition=models.Q(("span_count__gte", 200000)), fields=["project"], name="trace_full"),
+        ),
         ProtectRows("Ledger"),
         ProtectRows("Trace"),
         ProtectRows("Page"),
