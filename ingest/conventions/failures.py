@@ -27,7 +27,7 @@ _TYPE_FIRST = re.compile(r"([\w.]*(?:Error|Exception|Interrupt|Command)): (.*)",
 _JAVASCRIPT_STACK = re.compile(r"\n\n(\w+)(?:: |\n +at )")
 _INTERRUPTS = re.compile(r"[(\[]Interrupt\(value=")
 _HANDOFF = re.compile(r"Command\((?:graph|update|goto)=")
-_INTERRUPT_VALUE = re.compile(r"Interrupt\(value=(.*?)(?:, (?:id='|resumable=)|\),?[)\]]+$|$)", re.S)
+_INTERRUPT_VALUE = re.compile(r"Interrupt\(value=(.*?)(?:, (?:id='|resumable=)|\),?[)\]]{1,2}$|$)", re.S)
 _FIRST_FIELD = re.compile(r"""[\[{]+\s*['"]\w+['"]: ['"]([^'"]+)""")
 _ASKING = ("question", "message", "prompt", "description", "text", "query", "action_requests")
 

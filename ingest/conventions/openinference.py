@@ -37,7 +37,7 @@ def read(span: OtelSpan, report: Report, content: Content) -> None:
         report.kind = "model"
     content.input, content.output = _take_value(attributes, "input"), _take_value(attributes, "output")
     is_call = report.kind in ("model", "embedding")
-    _read_usage(attributes, report)
+    _read_usage(span, report)
     if is_call:
         model = get("llm.response.model_name") or get("llm.model_name") or get("embedding.model_name")
         report.model = as_label(model or as_object(get("llm.invocation_parameters")).get("model"))
@@ -80,12 +80,14 @@ def _drop(attributes: dict[str, Any], prefixes: str | tuple[str, ...]) -> None:
         del attributes[key]
 
 
-def _read_usage(attributes: dict[str, Any], report: Report) -> None:
-    get = attributes.get
+def _read_usage(span: OtelSpan, report: Report) -> None:
+    get = span.attributes.get
     tokens_in, tokens_out = get("llm.token_count.prompt"), get("llm.token_count.completion")
     if tokens_in is None and report.kind == "embedding":
         tokens_in = get("llm.token_count.total")
-    if tokens_in is not None or tokens_out is not None:
+    # OpenTelemetry's limit drops the oldest attributes, and can fall between the two counts.
+    half_lost = tokens_in is None and span.dropped_attributes and "llm.token_count.total" not in span.attributes
+    if (tokens_in is not None or tokens_out is not None) and not half_lost:
         report.usage = make_usage(
             tokens_in,
             tokens_out,

@@ -1,13 +1,10 @@
 """The question and the answer, from spans that may be the whole run."""
 
-import re
 from typing import Any
 
 from traces import jsontext
 from traces.messages import answer_of, in_words, question_of
 from traces.records import Content, Report
-
-_RESUME_REPR = re.compile(r"Command\(.*?resume=(.*)\)", re.S)
 
 
 def add_previews(report: Report, content: Content) -> None:
@@ -28,8 +25,8 @@ def _resume_value(value: Any, report: Report) -> Any:
     if isinstance(value, dict) and len(value) == 1:
         value = value.get("input", value)
     if isinstance(value, str):
-        match = _RESUME_REPR.match(value)
-        return match[1].strip("'\"") if match else None
+        reply = value.partition("resume=")[2] if value.startswith("Command(") else ""
+        return reply.removesuffix(")").strip("'\"") or None
     # A state may have a `resume` of its own, but only a Command has `goto` beside it.
     if isinstance(value, dict) and (report.resumed or "goto" in value or value.get("lg_name") == "Command"):
         return value.get("resume")

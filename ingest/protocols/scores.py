@@ -6,7 +6,7 @@ from traces.records import ScoreReport
 from traces.text import label, storable
 
 # A reviewer's note, not a document.
-MAX_COMMENT = 10_000
+MAX_TEXT = 10_000
 
 
 def make_score(
@@ -25,8 +25,6 @@ def make_score(
         raise ValueError("a score needs the id of a trace or a run")
     if value is not None and not math.isfinite(value):
         raise ValueError("a score must be a finite number")
-    if comment and len(comment) > MAX_COMMENT:
-        comment = comment[:MAX_COMMENT] + "…"
     return ScoreReport(
         id=score_id,
         name=label(name),
@@ -34,6 +32,12 @@ def make_score(
         trace_id=trace_id,
         span_id=span_id,
         value=value,
-        text=label(text) if text else None,
-        comment=storable(comment) if comment else None,
+        text=_bounded(text),
+        comment=_bounded(comment),
     )
+
+
+def _bounded(text: str | None) -> str | None:
+    if not text:
+        return None
+    return storable(text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 1] + "…")

@@ -123,6 +123,12 @@ def test_anthropic_counts_its_cache_apart():
     assert (report.usage, report.response_id) == (billed, "msg_1")
 
 
+def test_an_input_count_that_was_dropped_comes_from_the_total_or_is_unknown():
+    left = {"openinference.span.kind": "LLM", "llm.token_count.completion": 5}
+    assert translated(left, droppedAttributesCount=9)[0].usage is None
+    assert translated(left | {"llm.token_count.total": 25}, droppedAttributesCount=9)[0].usage == Usage(20, 5)
+
+
 @pytest.mark.parametrize("count", [-1, 10**12, "many", True])
 def test_an_impossible_count_is_unknown_usage(count):
     report, _ = translated(CHAT | {"gen_ai.usage.input_tokens": count, "gen_ai.usage.output_tokens": 5})

@@ -1,10 +1,9 @@
 """A gateway that calls a service, which runs a graph. Each is a process under SkyWalking's agent, and serves once."""
 
+import os
 import sys
 import urllib.request
 from http.server import BaseHTTPRequestHandler, HTTPServer
-
-from skywalking import agent
 
 
 def gateway():
@@ -25,6 +24,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
+    # The other plugins would import every library that the tests have installed.
+    os.environ["SW_AGENT_DISABLE_PLUGINS"] = "sw_(?!http_server|urllib_request).*"
     exec(sys.argv[1], {"service_name": sys.argv[2]})
     if sys.argv[2] == "service":
         import wakeline
@@ -33,4 +34,3 @@ if __name__ == "__main__":
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         print(server.server_port, flush=True)
         server.handle_request()
-    agent.stop()
