@@ -74,5 +74,7 @@ def _alert(rule: Rule, event: str, title: str, reading: readings.Reading) -> Non
         "value": reading.value,
         "threshold": rule.threshold,
     }
-    notice = Notice(f"rule.{event}", f"{title} in {rule.project}", reading.text, rule.page("alerts"), data=data)
+    notice = Notice(
+        f"rule.{event}", f"{title} in {rule.project}", reading.text, rule.page("alerts?tab=rules"), data=data
+    )
     raise_alert(rule, notice, may_storm=True)

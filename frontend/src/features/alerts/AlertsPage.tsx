@@ -4,6 +4,7 @@ import { Channels } from "./Channels";
 import { History } from "./History";
 import { MailOff } from "./MailOff";
 import { Rules } from "./Rules";
+import "./alerts.css";
 
 const TABS = { history: "History", rules: "Rules", channels: "Channels" };
 
@@ -13,7 +14,9 @@ export function AlertsPage() {
     <Page title="Alerts">
       <MailOff />
       <Tabs label="Alerts" value={tab} options={TABS} onChange={setTab}>
-        {tab === "rules" ? <Rules /> : tab === "channels" ? <Channels /> : <History />}
+        <div className="alerts-tab">
+          {tab === "rules" ? <Rules /> : tab === "channels" ? <Channels /> : <History />}
+        </div>
       </Tabs>
     </Page>
   );

@@ -1,4 +1,3 @@
-import { Link } from "@tanstack/react-router";
 import { BellOff, RotateCw } from "lucide-react";
 import type { Schema } from "@/api/client";
 import { useAction, useList } from "@/api/queries";
@@ -64,7 +63,7 @@ function PastAlert({ alert }: { alert: Alert }) {
       </summary>
       <div className="stack">
         <p>
-          {alert.text} <Link to={alert.path}>Open</Link>
+          {alert.text} <a href={alert.path}>Open</a>
         </p>
         {alert.lists.map(({ heading, rows }) => (
           <div key={heading}>

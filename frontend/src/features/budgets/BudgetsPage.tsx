@@ -28,7 +28,7 @@ function BudgetCard({ budget, onEdit }: { budget: Budget; onEdit: () => void }) 
   const burn = useApi<Schema<"Burn">>(`budgets/${budget.id}/burn`, {}, { ...LIVE, everyMs: 5000 });
   const { manage } = useCan();
   const actions = (
-    <>
+    <div className="row">
       {budget.enforce && <Badge title="Only agents that use the Wakeline SDK can be refused">enforced</Badge>}
       {manage && <Button variant="ghost" small icon={Pencil} label={`Edit ${budget.name}`} onClick={onEdit} />}
       {manage && (
@@ -36,7 +36,7 @@ function BudgetCard({ budget, onEdit }: { budget: Budget; onEdit: () => void }) 
           It stops alerting and enforcing. Its past alerts stay in the history.
         </Remove>
       )}
-    </>
+    </div>
   );
   return (
     <Card title={budget.name} hint={coverage(budget)} actions={actions}>
