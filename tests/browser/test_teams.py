@@ -6,6 +6,8 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from playwright.sync_api import expect
 
+from tests.data.support import chat
+from tests.support.spans import get, send
 from tests.support.tenants import PASSWORD, create_project
 from tests.tenants.support import mailed_link
 
@@ -109,3 +111,23 @@ def test_a_forgotten_password_is_reset_and_two_step_login_turned_on(server, proj
     page.get_by_label("Code").fill(f"{code[:3]} {code[3:]}")
     press(page, "Confirm")
     expect(page).to_have_url(home)
+
+
+def test_masking_is_tried_and_saved_and_a_user_is_erased(project, page, home):
+    send(project, chat("hello", user_id="ada"))
+    page.goto(f"{home}/settings/data")
+    page.get_by_label("Email addresses").check()
+    page.get_by_label("Your own patterns").fill("ACCT-(")
+    page.get_by_label("Try it").fill("ada@example.com has ACCT-12")
+    expect(page.get_by_text("no RE2 pattern")).to_be_visible()
+    page.get_by_label("Your own patterns").fill("ACCT-\\d+\n")
+    expect(page.get_by_text("[email] has [masked]")).to_be_visible()
+    press(page, "Save masking")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert get(project, "data")["mask_patterns"] == ["ACCT-\\d+"]
+
+    press(page, "Erase data")
+    page.get_by_label("User id").fill("ada")
+    press(page.get_by_role("dialog"), "Erase")
+    expect(page.get_by_role("row", name="An end user")).to_contain_text("Done")
+    assert get(project, "traces")["results"] == []
