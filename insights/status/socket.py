@@ -1,5 +1,8 @@
 """Pushes a thread's status whenever it changes."""
 
+import asyncio
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -7,46 +10,66 @@ from channels.db import database_sync_to_async
 from django.http import QueryDict
 from rest_framework.exceptions import APIException
 
+from insights.status import relay
 from insights.status.reading import StatusQuery, read_status
 from insights.status.tokens import access_thread
 from tenants.access import secret_from
 from tenants.api import checked
 from tenants.models import Project
-from tenants.sockets import ProjectSocket
-from traces import live
+from tenants.sockets import TRY_AGAIN, ProjectSocket
 from traces.masks import stored_id
+
+# The feed has no replay, so a change made while Redis was away is found by looking again.
+LOOK_AGAIN_S = 30
 
 
 class StatusSocket(ProjectSocket):
-    query: dict[str, Any]
-    stored_id: str
-    shown: tuple[str, ...] | None = None
+    max_open = 3000  # one for each end user who is waiting, and each still has its token checked every two seconds
+    _pushing: asyncio.Task[None] | None = None
 
     @property
     def thread_id(self) -> str:
         return self.scope["url_route"]["kwargs"]["thread_id"]
 
+    @cached_property
+    def query(self) -> dict[str, Any]:
+        return checked(StatusQuery, QueryDict(self.scope["query_string"]))
+
     @database_sync_to_async
     def admitted(self) -> Project | None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         try:
-            self.query = checked(StatusQuery, QueryDict(self.scope["query_string"]))
             return access_thread(secret_from(headers), self.query.get("token"), self.thread_id)
         except APIException:
             return None
 
     async def joined(self) -> None:
-        self.stored_id = await database_sync_to_async(stored_id)(self.project, self.thread_id)
-        await self.subscribe(live.group(self.project.pk))
-        await self.push()
+        self._pushing = asyncio.create_task(self._push_or_close())
 
-    async def frame(self, message: dict[str, Any]) -> None:
-        if self.stored_id in message["threads"]:
-            await self.push()
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            if self._pushing:
+                self._pushing.cancel()
 
-    async def push(self) -> None:
-        read = database_sync_to_async(read_status)
-        now = await read(self.project, self.thread_id, self.query.get("after"), self.query.get("since"))
-        if now and (shown := (now.trace_id, now.status, now.name, now.icon)) != self.shown:
-            self.shown = shown
-            await self.send(msgspec.json.encode(now).decode())
+    async def _push_or_close(self) -> None:
+        try:
+            await self._push()
+        except Exception:  # an open socket would promise news that never comes
+            await self.close(TRY_AGAIN)
+            raise
+
+    async def _push(self) -> None:
+        read, sent = database_sync_to_async(read_status), None
+        stored = await database_sync_to_async(stored_id)(self.project, self.thread_id)
+        async with relay.changes(self.project.pk, stored) as changed:
+            while True:
+                changed.clear()
+                now = await read(self.project, self.thread_id, self.query.get("after"), self.query.get("since"))
+                if now and (shown := (now.trace_id, now.status, now.name, now.icon)) != sent:
+                    sent = shown
+                    await self.send(msgspec.json.encode(now).decode())
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LOOK_AGAIN_S):
+                        await changed.wait()

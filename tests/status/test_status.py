@@ -14,6 +14,7 @@ from websockets.sync.client import connect
 import wakeline
 from insights.models import NodeLabel
 from insights.status.reading import read_status
+from insights.status.socket import LOOK_AGAIN_S
 from tenants.db import tenant
 from tenants.models import ApiKey, Project
 from tenants.sockets import ACCESS_ENDED
@@ -22,6 +23,8 @@ from tests.support import wait_for
 from tests.support.spans import T0, Run, post, send
 from tests.support.tenants import add_key
 from traces import sql
+
+PUSH_WAIT_S = LOOK_AGAIN_S - 5  # so that only a push can pass
 
 
 def status(project, thread, **params):
@@ -53,7 +56,7 @@ def test_a_real_run_is_followed_from_node_to_interrupt_to_end(server, project):
     config = {"configurable": {"thread_id": thread}}
 
     def until(socket, *expected):
-        while ((frame := json.loads(socket.recv(60)))["status"], frame["name"], frame["icon"]) != expected:
+        while ((frame := json.loads(socket.recv(PUSH_WAIT_S)))["status"], frame["name"], frame["icon"]) != expected:
             assert frame["status"] == "running"
         return frame
 
@@ -88,7 +91,7 @@ def test_an_id_that_the_project_masks_still_works(server, project):
     Project.objects.filter(pk=project.id).update(mask_emails=True)
     with follow(server, thread, f"token={mint(project, thread)}") as socket:
         send(project, Run(thread_id=thread))
-        assert json.loads(socket.recv(60)) == status(project, thread).json()
+        assert json.loads(socket.recv(PUSH_WAIT_S)) == status(project, thread).json()
     assert "ada@" not in project.api.get("traces").text
 
 
@@ -158,10 +161,10 @@ def test_a_token_ends_when_it_expires_or_its_key_is_revoked(server, project, bro
     assert project.api.post("thread-tokens", json={"thread_id": "t", "expires_in_s": 10**6}).status_code == 400
     wait_for(lambda: "expired" in browser_like.get("t", params={"token": brief}).text)
     with follow(server, "t", f"token={lasting}") as socket:
-        assert json.loads(socket.recv(60))["status"] == "completed"
+        assert json.loads(socket.recv(PUSH_WAIT_S))["status"] == "completed"
         ApiKey.objects.filter(project_id=project.id).delete()
         with pytest.raises(ConnectionClosed) as closed:
-            socket.recv(60)
+            socket.recv(PUSH_WAIT_S)
     assert closed.value.rcvd.code == ACCESS_ENDED
     assert browser_like.get("t", params={"token": lasting}).status_code == 401
     assert lasting not in server.log
@@ -173,7 +176,7 @@ def test_a_socket_with_a_key_hears_only_of_its_threads_next_turn(server, project
     with follow(server, "t", f"after={old.id}", additional_headers={"x-api-key": project.key}) as socket:
         send(project, Run(thread_id="other"))
         post(project, new.events)
-        assert json.loads(socket.recv(60))["trace_id"] == new.id
+        assert json.loads(socket.recv(PUSH_WAIT_S))["trace_id"] == new.id
 
 
 def test_the_status_is_one_read_by_index(project, monkeypatch):

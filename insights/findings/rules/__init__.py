@@ -1,6 +1,7 @@
 """The rules that need only one run and its agent's norms. docs/findings.md gives their thresholds."""
 
 from insights.findings.case import Case, Observation
+from insights.findings.kinds import Kind
 from insights.findings.rules.errors import retry_storm, tool_errors
 from insights.findings.rules.growth import state_growth, token_growth
 from insights.findings.rules.loops import loop
@@ -12,4 +13,8 @@ RULES = (loop, dead_process, token_growth, state_growth, cost_outlier, retry_sto
 
 
 def observe(case: Case) -> list[Observation]:
-    return [observation for rule in RULES for observation in rule(case)]
+    found = [observation for rule in RULES for observation in rule(case)]
+    if any(seen.kind in (Kind.LOOP, Kind.RETRY_STORM) for seen in found):
+        # That the run as a whole was slow is then no news.
+        return [seen for seen in found if seen.kind != Kind.LATENCY_OUTLIER or seen.subject]
+    return found

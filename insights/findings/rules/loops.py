@@ -65,8 +65,8 @@ def _repeated_tool(case: Case) -> Observation | None:
     longest: list[Span] = []
     for tool in case.tools:
         report = tool.report
-        if report.ended_us is None or (report.input_shape is None and report.output_shape is None):
-            continue
+        if report.output_shape is None and (report.outcome != "error" or report.input_shape is None):
+            continue  # still running, or its content is not stored
         graph = case.graph_of(tool)
         shape = graph, report.name, report.input_shape, report.output_shape
         if shape not in seen:

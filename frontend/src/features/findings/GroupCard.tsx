@@ -13,7 +13,7 @@ const COLUMNS: Column<Finding>[] = [
   { header: "Began", width: 140, cell: (finding) => <Time at={finding.began_at} /> },
   { header: "What happened", cell: (finding) => <FindingLink finding={finding} /> },
   { header: "Run", wideOnly: true, cell: (finding) => <Status status={finding.trace_status} /> },
-  { header: "Cost since", numeric: true, cell: (finding) => <Cost usd={finding.cost_usd} /> },
+  { header: "Cost since", numeric: true, wideOnly: true, cell: (finding) => <Cost usd={finding.cost_usd} /> },
 ];
 
 function Occurrences({ group }: { group: Group }) {
