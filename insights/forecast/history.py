@@ -39,7 +39,8 @@ class History:
         nodes: dict[str, int] = {}
         callers: dict[tuple[str, str | None], int] = {}
         self.outermost: dict[str, str] = {}
-        steps, executions, calls, firsts = [], [], [], []
+        steps: list[tuple[int, int, int]] = []
+        executions, calls, firsts = [], [], []
         for run in runs:
             firsts.append(len(steps))
             seen: Counter[int] = Counter()

@@ -51,7 +51,9 @@ def _find_tariff(book: PriceBook, model: str) -> Tariff | None:
     unit = PICO_PER_USD * MILLION
     return Tariff(
         [
-            Tier(above + 1 if number else 0, *(rate / unit for rate in rates[:6]), rates.per_call / PICO_PER_USD)
+            Tier(
+                above + 1 if number else 0, *(rate / unit for rate in rates._replace(per_call=rates.per_call * MILLION))
+            )
             for number, (above, rates) in enumerate(reversed(tiers))
         ]
     )

@@ -5,7 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from insights.graphs import topology
-from insights.graphs.summed import GraphNode, Network, Selection, read_network
+from insights.graphs.selection import Selection
+from insights.graphs.summed import GraphNode, Network, read_network
 from traces.rollups import Dimension, Sums
 
 Presence = Literal["added", "removed", "kept"]

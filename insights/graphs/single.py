@@ -7,7 +7,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from insights.graphs import topology
-from insights.graphs.summed import Selection
+from insights.graphs.selection import Selection
 from traces import shape
 from traces.clock import moment
 from traces.prices import dollars

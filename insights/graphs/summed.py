@@ -2,37 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from datetime import datetime
-from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
 from insights.bars import Bars
 from insights.graphs import topology
+from insights.graphs.paths import GraphPath, commonest_paths
+from insights.graphs.selection import Selection
 from insights.models import DeclaredGraph
-from traces import rollups
 from traces.prices import dollars
 from traces.rollups import Dimension, Histogram, Sums
 
-MAX_PATHS = 20
 MAX_BARS = 30
-
-
-class Selection(NamedTuple):
-    """Which runs to sum."""
-
-    project_id: int
-    agent: str
-    version: str | None = None
-    start: datetime | None = None
-    end: datetime | None = None
-
-    def read(self, dimension: Dimension, *by: Any, histograms: bool = False) -> dict[tuple[Any, ...], Sums]:
-        where = {"agent": self.agent, "version": self.version}
-        return rollups.read(
-            self.project_id, dimension, self.start, self.end, by=by, cuts=None, histograms=histograms, **where
-        )
 
 
 class GraphNode(Struct):
@@ -56,14 +37,6 @@ class GraphEdge(Struct):
     count: int
     probability: float  # its share of all that left the source
     conditional: bool | None  # None unless it was declared
-
-
-class GraphPath(Struct):
-    id: str
-    steps: list[list[str]]  # the nodes of one step ran in parallel
-    count: int
-    share: float
-    errors: int
 
 
 class GraphEnding(Struct):
@@ -99,30 +72,24 @@ def agent_graph(selection: Selection) -> AgentGraph:
     declaration = topology.find_declaration(*selection[:3])
     runs = selection.read(Dimension.RUN, histograms=True).get((), Sums())
     network = read_network(selection, runs.count, declaration)
-    paths = selection.read(Dimension.PATH, "key", "detail")
     endings = selection.read(Dimension.ENDING, "key", "detail")
     ended = sum(sums.count for sums in endings.values()) or 1
+    paths, path_count = commonest_paths(selection, ended)
     return AgentGraph(
         runs=runs.count,
         nodes=network.nodes,
         edges=network.edges,
         agent=selection.agent,
         declared_version=declaration.version if declaration else None,
-        paths=[
-            GraphPath(key, msgspec.json.decode(steps), sums.count, sums.count / ended, sums.errors)
-            for (key, steps), sums in _commonest(paths)[:MAX_PATHS]
-        ],
-        path_count=len(paths),
+        paths=paths,
+        path_count=path_count,
         endings=[
-            GraphEnding(node, status, sums.count, sums.count / ended) for (node, status), sums in _commonest(endings)
+            GraphEnding(node, status, sums.count, sums.count / ended)
+            for (node, status), sums in sorted(endings.items(), key=lambda item: (-item[1].count, item[0]))
         ],
         steps=_distribution(runs, Histogram.STEPS),
         tokens=_distribution(runs, Histogram.TOKENS),
     )
-
-
-def _commonest(groups: dict[tuple[Any, ...], Sums]) -> list[tuple[tuple[Any, ...], Sums]]:
-    return sorted(groups.items(), key=lambda group: (-group[1].count, group[0]))
 
 
 def read_network(selection: Selection, runs: int, declaration: DeclaredGraph | None) -> Network:

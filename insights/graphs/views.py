@@ -11,9 +11,10 @@ from rest_framework.response import Response
 from insights.graphs import labels
 from insights.graphs.comparison import GraphComparison, compare
 from insights.graphs.mermaid import flowchart
+from insights.graphs.selection import Selection
 from insights.graphs.single import RunGraph, run_graph
 from insights.graphs.state import StepState, step_state
-from insights.graphs.summed import AgentGraph, Selection, agent_graph
+from insights.graphs.summed import AgentGraph, agent_graph
 from insights.graphs.versions import GraphAgent, list_agents
 from insights.models import NodeLabel
 from tenants.api import Page, ProjectView, checked

@@ -1,0 +1,52 @@
+"""The commonest paths. An agent that picks among tools has tens of thousands, so Postgres ranks them."""
+
+import msgspec
+from msgspec import Struct
+
+from insights.graphs.selection import Selection
+from traces import measures, sql
+from traces.rollups.reading import plan, recount, rows_in
+from traces.rollups.writing import series_number
+from traces.tally import PATH
+
+MAX_PATHS = 20
+
+
+class GraphPath(Struct):
+    id: str
+    steps: list[list[str]]  # the nodes of one step ran in parallel
+    count: int
+    share: float
+    errors: int
+
+
+def commonest_paths(selection: Selection, ended: int) -> tuple[list[GraphPath], int]:
+    """Also how many different ones there are."""
+    project_id, agent, version, start, end = selection
+    pieces, ragged = plan(project_id, PATH, start, end, ())
+    source, parameters = rows_in(pieces or [(0, 0, 0, 0)], project_id, PATH)
+    ends = [
+        (series_number(name), counts.get(measures.COUNT, 0), counts.get(measures.ERRORS, 0))
+        for _, name, counts in recount(project_id, PATH, ragged)
+    ]
+    rows = sql.run(
+        f"""
+        SELECT key, (
+            SELECT detail FROM traces_series WHERE project_id = %s AND dimension = {PATH} AND number = ranked.number
+        ), runs, errors, paths FROM (
+            SELECT key COLLATE "C", min(number) AS number, sum(runs) AS runs, coalesce(sum(errors), 0) AS errors,
+                count(*) OVER () AS paths
+            FROM (
+                SELECT series, count::integer AS runs, errors::integer FROM {source}
+                UNION ALL SELECT * FROM unnest(%s::bigint[], %s::integer[], %s::integer[])
+            ) AS parts JOIN traces_series ON number = series
+            WHERE project_id = %s AND dimension = {PATH} AND agent = %s AND version = coalesce(%s, version)
+            GROUP BY 1 HAVING sum(runs) > 0 ORDER BY runs DESC, 1 LIMIT {MAX_PATHS}
+        ) AS ranked ORDER BY runs DESC, key
+        """,
+        [project_id, *parameters, *(sql.array(end[n] for end in ends) for n in range(3)), project_id, agent, version],
+    )
+    paths = [
+        GraphPath(key, msgspec.json.decode(steps), runs, runs / ended, errors) for key, steps, runs, errors, _ in rows
+    ]
+    return paths, rows[0][-1] if rows else 0
