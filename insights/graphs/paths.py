@@ -29,22 +29,24 @@ def commonest_paths(selection: Selection, ended: int) -> tuple[list[GraphPath], 
         (series_number(name), counts.get(measures.COUNT, 0), counts.get(measures.ERRORS, 0))
         for _, name, counts in recount(project_id, PATH, ragged)
     ]
+    # Names and counts meet in a union: for a join, Postgres would look up each row's name on its own.
     rows = sql.run(
         f"""
         SELECT key, (
             SELECT detail FROM traces_series WHERE project_id = %s AND dimension = {PATH} AND number = ranked.number
         ), runs, errors, paths FROM (
-            SELECT key COLLATE "C", min(number) AS number, sum(runs) AS runs, coalesce(sum(errors), 0) AS errors,
-                count(*) OVER () AS paths
+            SELECT key, min(series) AS number, sum(runs) AS runs, sum(errors) AS errors, count(*) OVER () AS paths
             FROM (
-                SELECT series, count::integer AS runs, errors::integer FROM {source}
-                UNION ALL SELECT * FROM unnest(%s::bigint[], %s::integer[], %s::integer[])
-            ) AS parts JOIN traces_series ON number = series
-            WHERE project_id = %s AND dimension = {PATH} AND agent = %s AND version = coalesce(%s, version)
-            GROUP BY 1 HAVING sum(runs) > 0 ORDER BY runs DESC, 1 LIMIT {MAX_PATHS}
+                SELECT series, min(key) AS key, sum(runs)::integer AS runs, sum(errors)::integer AS errors FROM (
+                    SELECT number, key COLLATE "C", 0, 0 FROM traces_series
+                    WHERE project_id = %s AND dimension = {PATH} AND agent = %s AND version = coalesce(%s, version)
+                    UNION ALL SELECT series, NULL, count::integer, errors::integer FROM {source}
+                    UNION ALL SELECT * FROM unnest(%s::bigint[], '{{}}'::text[], %s::integer[], %s::integer[])
+                ) AS parts(series, key, runs, errors) GROUP BY series
+            ) AS named WHERE key IS NOT NULL AND runs > 0 GROUP BY key ORDER BY runs DESC, key LIMIT {MAX_PATHS}
         ) AS ranked ORDER BY runs DESC, key
         """,
-        [project_id, *parameters, *(sql.array(end[n] for end in ends) for n in range(3)), project_id, agent, version],
+        [project_id, project_id, agent, version, *parameters, *(sql.array(row[n] for row in ends) for n in range(3))],
     )
     paths = [
         GraphPath(key, msgspec.json.decode(steps), runs, runs / ended, errors) for key, steps, runs, errors, _ in rows
