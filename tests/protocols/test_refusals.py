@@ -83,6 +83,7 @@ def test_decompression_is_whole_and_bounded(encoding):
 @pytest.mark.parametrize("encoding", ["gzip", "zstd"])
 def test_a_body_may_hold_several_frames(encoding):
     assert decompress(b"".join(map(COMPRESSORS[encoding], [b"one ", b"", b"two"])), encoding) == b"one two"
+    assert status_of(decompress, COMPRESSORS[encoding](b"") * (MAX_SPANS + 1), encoding) == 413
 
 
 def test_too_many_spans_or_values_are_refused():
