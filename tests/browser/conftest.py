@@ -2,13 +2,12 @@
 
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-FRONTEND = Path(__file__).parents[2] / "frontend"
+from scripts import build_frontend
+
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 WAIT_MS = 30_000
 # Chromium logs every refusal by the API, but pages expect those and show them.
@@ -19,15 +18,8 @@ expect.set_options(timeout=WAIT_MS)
 
 def pytest_collection_finish(session):
     """Builds the app if its source has changed. The server lists the built files once, so this comes before it."""
-    if not any("browser" in item.fixturenames for item in session.items):
-        return
-    page = FRONTEND / "dist/index.html"
-    built = page.stat().st_mtime if page.exists() else 0
-    installed = FRONTEND / "node_modules/.package-lock.json"
-    if not installed.exists() or installed.stat().st_mtime < (FRONTEND / "package-lock.json").stat().st_mtime:
-        subprocess.run(["npm", "ci"], cwd=FRONTEND, check=True)
-    if any(path.stat().st_mtime > built for path in [installed, *FRONTEND.glob("src/**/*")]):
-        subprocess.run(["npm", "run", "--silent", "build", "--", "--logLevel=warn"], cwd=FRONTEND, check=True)
+    if any("browser" in item.fixturenames for item in session.items):
+        build_frontend.build()
 
 
 @pytest.fixture(scope="module")
