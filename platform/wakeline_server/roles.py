@@ -24,7 +24,8 @@ KEEP_ALIVE_S = 75
 def set_up_django() -> None:
     import django
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
+    # Not a default: the shell may be set up for a Django project of the user's own.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "wakeline_server.settings"
     django.setup()
     logging.captureWarnings(True)
 

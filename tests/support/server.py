@@ -15,7 +15,7 @@ WAKELINE = [sys.executable, "-m", "wakeline_server"]
 
 
 def clean_environment():
-    return {name: value for name, value in os.environ.items() if not name.startswith("WAKELINE_")}
+    return {name: value for name, value in os.environ.items() if not name.startswith(("WAKELINE_", "DJANGO_"))}
 
 
 class Server:
