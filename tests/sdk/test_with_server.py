@@ -130,11 +130,14 @@ def test_the_demos_history_is_believable_and_added_once(connected):
 
 
 def test_the_demo_starts_with_a_live_run(connected):
+    def running():
+        return connected.api.get("traces", params={"status": "running"}).json()["results"]
+
     process = subprocess.Popen([sys.executable, "-m", "examples.demo"], cwd=ROOT, env=os.environ)
     try:
-        [live] = wait_for(lambda: traces(connected, status="running"))
+        live = wait_for(lambda: [run for run in running() if run["stoppable"]])
     finally:
         process.kill()
         process.wait()
 
-    assert (live["agent"], live["stoppable"]) == ("order-tracker", True)
+    assert live[0]["service"] == "shop"

@@ -15,7 +15,7 @@ from wakeline import lifecycle
 from wakeline.errors import Contained
 from wakeline.langchain import replies
 from wakeline.langchain.pregel import calling_graph
-from wakeline.langchain.runs import ChainSpan, find
+from wakeline.langchain.runs import ChainSpan, enclosing, find
 from wakeline.spans import NOTHING
 
 # Only these: the rest of a model's parameters may hold its headers and keys.
@@ -37,7 +37,7 @@ def install() -> None:
 
 def current_span() -> ChainSpan | None:
     run_id = getattr((var_child_runnable_config.get() or {}).get("callbacks"), "parent_run_id", None)
-    return find(run_id)
+    return enclosing(run_id)
 
 
 def _is_not_our_stop(record: logging.LogRecord) -> bool:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -28,12 +30,21 @@ ID_KEYS = frozenset(RUN_KEYS["thread_id"] + RUN_KEYS["user_id"])
 
 open_spans: dict[object, ChainSpan] = {}
 
+# Before Python 3.11, LangGraph can't hand its config to what an asynchronous graph's node calls, so we keep track too.
+_CONFIG_GETS_LOST = sys.version_info < (3, 11)
+_entered_nodes: ContextVar[tuple[object, ...]] = ContextVar("wakeline_nodes", default=())
+
 _reading_graph = Contained("reading the state of LangGraph's loop")
 _closing = Contained("closing an abandoned span")
 
 
 def find(run_id: object) -> ChainSpan | None:
     return open_spans.get(_key(run_id))
+
+
+def enclosing(parent_run_id: object) -> ChainSpan | None:
+    """The span of the run that LangChain names as the parent, or else of the node that the caller is in."""
+    return find(parent_run_id) or next(filter(None, map(open_spans.get, _entered_nodes.get())), None)
 
 
 def _key(run_id: object) -> object:
@@ -51,7 +62,7 @@ class ChainSpan(Span):
         kind: str,
         metadata: Mapping[str, Any],
     ) -> None:
-        above = find(parent_run_id)
+        above = enclosing(parent_run_id)
         ours = marked.get()
         parent = ours if ours and (above is None or ours.is_inside(above)) else above
         super().__init__(client, parent, name, kind, run_id.hex if isinstance(run_id, UUID) else as_hex(run_id))
@@ -101,6 +112,8 @@ class ChainSpan(Span):
             self._watch(None if self.place else said)
         self.start(value, said)
         open_spans[self._key] = self
+        if _CONFIG_GETS_LOST and self.kind == "node":
+            _entered_nodes.set((self._key, *filter(open_spans.get, _entered_nodes.get())))
 
     def close(self, value: Any = NOTHING, error: BaseException | None = None) -> None:
         open_spans.pop(self._key, None)
