@@ -40,7 +40,7 @@ async def authorise(headers: Mapping[str, str]) -> KeyGrant:
 
 async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, queries: bool = False) -> Delivery:
     """Returns once the request is committed. `queries` says that `decode` may use the database."""
-    await quota.admit(grant)
+    full_traces = await quota.admit(grant)
     body = request.read()
     if len(body) > MAX_BODY_BYTES:
         raise Refused(413, f"The body is larger than {MAX_BODY_BYTES:,} bytes. Send smaller batches.")
@@ -52,11 +52,14 @@ async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, quer
         finally:
             if queries:
                 close_old_connections()
+        if full_traces:
+            quota.reject_overflow(delivery, full_traces)
         delivery.alive = [trace_id for trace_id in delivery.alive if _is_news(grant.project_id, trace_id)]
         return delivery, inbox.prepare(grant.project, delivery)
 
     if queries or grant.project.mask_patterns or len(body) * (25 if encoding else 1) > INLINE_BYTES:
-        delivery, posting = await asyncio.get_running_loop().run_in_executor(_translators, translate)
+        async with quota.turn(grant):
+            delivery, posting = await asyncio.get_running_loop().run_in_executor(_translators, translate)
     else:
         delivery, posting = translate()
     if posting:

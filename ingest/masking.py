@@ -8,6 +8,8 @@ from tenants.models import Project
 from traces.masks import Masker
 from traces.records import Content, Delivery, Report
 
+JOINED = 64  # values searched at once: about 100 KB, which stays in the processor's cache
+
 _ERROR_TYPE = re.compile(r"[\w.]*(?:Error|Exception)(?=:|$)")
 
 
@@ -18,10 +20,9 @@ def mask(delivery: Delivery, project: Project) -> None:
     masker = Masker(project)
     contents = [event.content for event in delivery.events]
     reports = [event.report for event in delivery.events]
-    # Most requests hold nothing to mask, and one search of the whole is far cheaper than one of each part.
-    whole = b"\n".join([part for c in contents for part in (c.input, c.output, c.attributes, c.error) if part])
-    suspect = masker.may_match(whole)
-    del whole
+    # Most requests hold nothing to mask, and a few long searches are far cheaper than one for each part.
+    parts = [part for c in contents for part in (c.input, c.output, c.attributes, c.error) if part]
+    suspect = any(masker.may_match(b"\n".join(parts[at : at + JOINED])) for at in range(0, len(parts), JOINED))
     if suspect:
         for content in contents:
             content.input, content.output = masker.document(content.input), masker.document(content.output)

@@ -1,5 +1,6 @@
 """Each task works in short transactions and can be run again. The sweeps find whatever a lost message left."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -13,6 +14,8 @@ from operations.erasure import retention, subjects, tenants
 from operations.models import Erasure, Purge
 from tenants.db import maintenance
 from tenants.models import Project
+
+logger = logging.getLogger(__name__)
 
 # Mail and webhooks share the queue, so long work goes to its back this often.
 TURN_S = 5
@@ -54,12 +57,30 @@ def erase() -> None:
             return
         with maintenance():
             erasures = list(Erasure.objects.filter(Q(done_at=None) | Q(user_hash__isnull=False)).order_by("id"))
-        for erasure in erasures:
-            if erasure.done_at:
-                subjects.erase_stragglers(erasure)
-            else:
-                for _ in subjects.carry_out(erasure):
-                    cache.touch("erasing", CLAIM_S)
-        for purge in Purge.objects.filter(due_at__lte=timezone.now()).order_by("id"):
-            while tenants.purge_some(purge) and monotonic() < deadline:
-                pass
+        orders: list[Erasure | Purge] = [*erasures, *Purge.objects.filter(due_at__lte=timezone.now()).order_by("id")]
+        unfinished = False
+        for order in orders:
+            try:
+                unfinished |= _purge(order, deadline) if isinstance(order, Purge) else _erase(order, deadline)
+            except Exception:  # one tenant's order must not hold up another's
+                logger.exception("%r failed, and will be tried again", order)
+    if unfinished:
+        erase.delay()
+
+
+def _erase(erasure: Erasure, deadline: float) -> bool:
+    if erasure.done_at:
+        subjects.erase_stragglers(erasure)
+        return False
+    for may_stop in subjects.carry_out(erasure):
+        cache.touch("erasing", CLAIM_S)
+        if may_stop and monotonic() > deadline:
+            return True
+    return False
+
+
+def _purge(purge: Purge, deadline: float) -> bool:
+    while tenants.purge_some(purge):
+        if monotonic() > deadline:
+            return True
+    return False

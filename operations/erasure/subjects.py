@@ -57,8 +57,8 @@ def order_for_user(project: Project, user_id: str, *, actor: Actor) -> Erasure:
     return erasure
 
 
-def carry_out(erasure: Erasure) -> Iterator[None]:
-    """Yields after each short transaction. It can be started over at any point."""
+def carry_out(erasure: Erasure) -> Iterator[bool]:
+    """After each short transaction, yields whether to stop now would waste nothing. It can always be started over."""
     project_id, user_id = erasure.project_id, erasure.subject if erasure.kind == "user" else None
     version = _version(project_id)
     if user_id:
@@ -67,10 +67,11 @@ def carry_out(erasure: Erasure) -> Iterator[None]:
             if trace_ids:
                 with writing(project_id) as writer:
                     _erase(writer, trace_ids, erasure)
-            yield
+            yield False
         while _erase_some(erasure, user_id, Q()):
-            yield
-    yield from inbox.drop_erased(project_id)
+            yield True
+    for _ in inbox.drop_erased(project_id):
+        yield False
     with tenant(project_id):
         forgotten = {"subject": None} if user_id else {}
         Erasure.objects.filter(pk=erasure.pk).update(done_at=timezone.now(), version=version, **forgotten)

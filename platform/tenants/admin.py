@@ -25,7 +25,8 @@ class NoAdding:
 
 class Members(NoAdding, admin.TabularInline):
     model = Member
-    fields = readonly_fields = ["organisation", "user", "role"]
+    fields = ["organisation", "user", "role"]
+    readonly_fields = ["organisation", "user", "role"]
     can_delete = False
 
 
@@ -46,7 +47,8 @@ class TenantAdmin(NoAdding, admin.ModelAdmin):
 
 @admin.register(Organisation, site=site)
 class OrganisationAdmin(TenantAdmin):
-    list_display = fields = ["slug", "name", "created_at"]
+    list_display = ["slug", "name", "created_at"]
+    fields = ["slug", "name", "created_at"]
     readonly_fields = ["slug", "created_at"]
     inlines = [Members]
 
@@ -61,7 +63,8 @@ class ProjectAdmin(TenantAdmin):
 
 @admin.register(User, site=site)
 class UserAdmin(NoAdding, admin.ModelAdmin):
-    list_display = fields = ["email", "name", "is_active", "is_superuser", "last_login"]
+    list_display = ["email", "name", "is_active", "is_superuser", "last_login"]
+    fields = ["email", "name", "is_active", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_superuser"]
     readonly_fields = ["email", "last_login"]
     search_fields = ["email", "name"]

@@ -32,6 +32,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
 
     max_open = 1000  # for each project in one process: each is checked every two seconds, and gets every frame
     project: Project
+    groups: list[str]
     _watch: asyncio.Task[None] | None = None
 
     async def joined(self) -> None:

@@ -7,9 +7,11 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from playwright.sync_api import expect
 
 from tests.data.support import chat
+from tests.support import wait_for
+from tests.support.server import Server
 from tests.support.spans import get, send
 from tests.support.tenants import PASSWORD, create_project
-from tests.tenants.support import mailed_link
+from tests.tenants.support import Visitor, mailed_link, parameter
 
 
 def press(page, name):
@@ -131,3 +133,24 @@ def test_masking_is_tried_and_saved_and_a_user_is_erased(project, page, home):
     press(page.get_by_role("dialog"), "Erase")
     expect(page.get_by_role("row", name="An end user")).to_contain_text("Done")
     assert get(project, "traces")["results"] == []
+
+
+def test_the_printed_link_creates_the_first_owner_once(open_page, tmp_path):
+    with Server(tmp_path / "data").start() as fresh:
+        link = re.search(r"http\S+/setup\S+", wait_for(lambda: "/setup" in fresh.log and fresh.log, 180))[0]
+        page = open_page()
+        page.goto(link)
+        page.get_by_label("Email").fill("Ada@example.com")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_label("Organisation").fill("Acme Ltd.")
+        press(page, "Create account")
+        expect(page).to_have_url(f"{fresh.url}/p/acme-ltd/default")
+        page.goto(f"{fresh.url}/admin/")
+        expect(page.get_by_text("Wakeline operator").first).to_be_visible()
+
+        token = parameter(link, "token")
+        again = Visitor(fresh.url).post(
+            "/api/v1/setup", json={"token": token, "email": "b@example.com", "password": PASSWORD}
+        )
+        assert "has been used" in again.json()["detail"]
+        page.close()

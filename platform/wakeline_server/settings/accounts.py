@@ -82,6 +82,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Wakeline",
     "DESCRIPTION": "Times are ISO 8601 and money is a decimal string. Ranges include `from` and exclude `to`.",
     "VERSION": "1",
+    "TAGS": [{"name": name} for name in ("traces", "stats", "threads", "users", "export")],  # the rest follow
     "OAS_VERSION": "3.1.0",
     "COMPONENT_SPLIT_REQUEST": True,
     "POSTPROCESSING_HOOKS": [],  # keeps choices inline, so that two apps' enums never clash by name

@@ -2,11 +2,18 @@ import sys
 from getpass import getpass
 from typing import Any
 
-from django.core.management import CommandParser
+from django.core.management import CommandError, CommandParser
 
 from tenants.actions.accounts import create_user, recover_account
 from tenants.management.base import TenantCommand
 from tenants.models import Role
+
+
+def _first_line() -> str:
+    line = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace")
+    if "\ufffd" in line or "\0" in line:
+        raise CommandError("The password on standard input is not UTF-8 text. Save it as UTF-8.")
+    return line
 
 
 class Command(TenantCommand):
@@ -24,8 +31,7 @@ class Command(TenantCommand):
         create.add_argument("--operator", action="store_true", help="Also give access to the admin site.")
 
     def handle(self, *args: Any, action: str, email: str, password_stdin: bool, **options: Any) -> str:
-        typed = sys.stdin.readline() if password_stdin else getpass()
-        password = typed.removeprefix("\ufeff").strip()  # as the login form does
+        password = (_first_line() if password_stdin else getpass()).strip()  # as the login form does
         if action == "reset":
             return f"{recover_account(email, password)} can log in with the new password."
         member = create_user(email, password, options["org"], options["role"], operator=options["operator"])
