@@ -51,7 +51,8 @@ def open_page(browser, server, console_errors):
 
     def open_page(email=None, **options):
         defaults = {"base_url": server.url, "viewport": {"width": 1280, "height": 800}, "timezone_id": "UTC"}
-        context = browser.new_context(**defaults | options)
+        # With no graphics card, an endless animation keeps a core busy.
+        context = browser.new_context(**defaults | {"reduced_motion": "reduce"} | options)
         contexts.append(context)
         context.set_default_timeout(WAIT_MS)
         context.on("console", note)

@@ -112,9 +112,7 @@ def test_export_yesterdays_errors(overview, project):
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
 def test_pages_fit_and_have_no_serious_axe_violations(open_page, project, home, theme, width):
-    page = open_page(
-        project.owner_email, color_scheme=theme, viewport={"width": width, "height": 800}, reduced_motion="reduce"
-    )
+    page = open_page(project.owner_email, color_scheme=theme, viewport={"width": width, "height": 800})
     page.goto(f"{home}/settings")
     page.evaluate(AXE.read_text())
     dearest = get(project, "traces", sort="-cost_usd", limit=1)["results"][0]

@@ -1,5 +1,5 @@
 /** A number that a double can't hold. `JSON.stringify` writes its digits unchanged. */
-export type ExactNumber = { readonly rawJSON: string };
+type ExactNumber = { readonly rawJSON: string };
 
 declare global {
   interface JSON {
@@ -8,7 +8,7 @@ declare global {
   }
 }
 
-export const isExactNumber = (value: unknown): value is ExactNumber => JSON.isRawJSON?.(value) ?? false;
+const isExactNumber = (value: unknown): value is ExactNumber => JSON.isRawJSON?.(value) ?? false;
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);

@@ -29,12 +29,14 @@ export function TimeChart({ label, edges, series, kind, format, height = 170, on
   const [hovered, setHovered] = useState<number | null>(null);
   const zone = useZone();
   const theme = useTheme();
+  // A day may be an hour short.
+  const daily = edges[1] - edges[0] > DAY * 0.9;
 
   const draw = useEffectEvent(() => {
     plot.current!.setData(plotData(edges, series, kind), false);
     plot.current!.setScale("x", { min: edges[0], max: edges.at(-1)! });
   });
-  const options = useEffectEvent(() => plotOptions(host.current!, { series, kind, format, height, zone }));
+  const options = useEffectEvent(() => plotOptions(host.current!, { series, kind, format, height, zone, daily }));
   const release = useEffectEvent(({ select, cursor, posToIdx, setSelect }: uPlot) => {
     if (select.width >= LEAST_DRAG_PX)
       onZoom?.(edges[posToIdx(select.left)], edges[posToIdx(select.left + select.width) + 1]);
@@ -54,7 +56,7 @@ export function TimeChart({ label, edges, series, kind, format, height = 170, on
       resizes.disconnect();
       made.destroy();
     };
-  }, [labels, kind, height, zone, theme]);
+  }, [labels, kind, height, zone, daily, theme]);
   useEffect(() => draw(), [edges, series]);
 
   const slot = hovered !== null && hovered < edges.length - 1 ? hovered : null;
@@ -63,9 +65,7 @@ export function TimeChart({ label, edges, series, kind, format, height = 170, on
       <div ref={host} style={{ height }} />
       {slot !== null && (
         <div className={`chart-tip ${slot > edges.length / 2 ? "left" : "right"}`}>
-          <strong>
-            {formatTime(edges[slot], zone, edges[slot + 1] - edges[slot] > DAY * 0.9 ? "EEE, MMM d" : "MMM d, HH:mm")}
-          </strong>
+          <strong>{formatTime(edges[slot], zone, daily ? "EEE, MMM d" : "MMM d, HH:mm")}</strong>
           {series.map((one, index) => (
             <div key={one.label} className="row">
               <i style={{ background: seriesColor(one, index) }} />

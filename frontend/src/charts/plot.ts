@@ -30,10 +30,25 @@ function lonePoints(plot: uPlot, index: number): number[] {
 }
 
 const CHARACTER_PX = 6.5;
+const LABEL_PX = 56;
 
-type Look = { series: Series[]; kind: Kind; format: (value: number) => string; height: number; zone: string };
+/** A date belongs under the middle of its day. At midnight it would stand between two bars. */
+function underSlots(plot: uPlot): number[] {
+  const middles = [...plot.data[0]];
+  const every = Math.ceil((middles.length * LABEL_PX) / (plot.bbox.width / uPlot.pxRatio));
+  return middles.filter((_, slot) => slot % every === 0);
+}
 
-export function plotOptions(host: HTMLElement, { series, kind, format, height, zone }: Look): uPlot.Options {
+type Look = {
+  series: Series[];
+  kind: Kind;
+  format: (value: number) => string;
+  height: number;
+  zone: string;
+  daily: boolean;
+};
+
+export function plotOptions(host: HTMLElement, { series, kind, format, height, zone, daily }: Look): uPlot.Options {
   const axis = {
     stroke: resolved(host, "var(--text-muted)"),
     font: `11px ${getComputedStyle(host).fontFamily}`,
@@ -43,7 +58,11 @@ export function plotOptions(host: HTMLElement, { series, kind, format, height, z
     formatTime(
       time,
       zone,
-      step >= DAY || formatTime(time, zone, "HH:mm") === "00:00" ? "MMM d" : step < 60_000 ? "HH:mm:ss" : "HH:mm",
+      daily || step >= DAY || formatTime(time, zone, "HH:mm") === "00:00"
+        ? "MMM d"
+        : step < 60_000
+          ? "HH:mm:ss"
+          : "HH:mm",
     );
   const drawn = series.map((one, index): uPlot.Series => {
     const color = resolved(host, seriesColor(one, index));
@@ -61,7 +80,7 @@ export function plotOptions(host: HTMLElement, { series, kind, format, height, z
     height,
     ms: 1,
     tzDate: (time) => uPlot.tzDate(new Date(time), zone),
-    padding: [8, 12, 0, 0],
+    padding: [8, 16, 0, 0],
     legend: { show: false },
     // uPlot would swallow the click that ends a drag.
     cursor: { y: false, points: { show: false }, drag: { setScale: false, click: () => {} } },
@@ -70,14 +89,15 @@ export function plotOptions(host: HTMLElement, { series, kind, format, height, z
       {
         ...axis,
         size: 24,
-        space: 56,
+        space: LABEL_PX,
+        splits: daily ? underSlots : undefined,
         grid: { show: false },
         values: (_plot, times, _axis, _space, step) => times.map((time) => tick(time, step)),
       },
       {
         ...axis,
         size: (_plot, labels) => 12 + CHARACTER_PX * Math.max(2, ...(labels ?? []).map((label) => label.length)),
-        space: 32,
+        space: 24,
         grid: { stroke: resolved(host, "var(--line)"), width: 1 },
         values: (_plot, values) => values.map((value) => (value ? format(value) : "0")),
       },

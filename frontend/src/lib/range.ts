@@ -8,7 +8,7 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 /** Milliseconds since the epoch; a missing end is open. */
-export type Bounds = { from?: number; to?: number };
+type Bounds = { from?: number; to?: number };
 type Preset = { label: string; bounds: (now: number, zone: string) => Bounds };
 
 // Rounded, so that a request stays the same (and cached) for a while.
@@ -41,7 +41,7 @@ export const PRESETS = new Map<string, Preset>([
   ["all", { label: "All time", bounds: () => ({}) }],
 ]);
 
-export const BROWSER_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const BROWSER_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const ZONES = [...new Set([BROWSER_ZONE, "UTC", ...Intl.supportedValuesOf("timeZone")])];
 
 /** The one zone in which every time is shown and every day is cut. */

@@ -33,7 +33,9 @@ function Overview({ extent }: { extent: Extent }) {
         </>
       }
     >
-      <Loaded query={stats}>{({ totals }) => <Headlines totals={totals} period={period} />}</Loaded>
+      <div className="overview-top">
+        <Loaded query={stats}>{({ totals }) => <Headlines totals={totals} period={period} />}</Loaded>
+      </div>
       <div className="overview">
         <div className="stack">
           {(stats.data || !stats.error) && <Charts stats={stats.data} period={period} />}
@@ -43,8 +45,8 @@ function Overview({ extent }: { extent: Extent }) {
         <div className="stack overview-now">
           <RunningNow agent={period.agent} />
           <OpenFindings />
-          <Waiting />
           <BudgetBurn />
+          <Waiting />
         </div>
       </div>
     </Page>
