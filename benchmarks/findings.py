@@ -7,6 +7,7 @@ import argparse
 import random
 import sys
 from collections import Counter
+from functools import partial
 
 import wakeline
 from benchmarks.stack import Project, running, timings_ms
@@ -70,9 +71,9 @@ def main() -> None:
         threads = [thread["id"] for thread in healthy.get("threads?limit=200")["results"]]
         key = {"x-api-key": healthy.key}
         for name, actions in {
-            "thread status": [lambda t=t: stack.client.request("GET", f"/api/status/{t}", key) for t in threads],
-            "groups of findings": [lambda: planted.fetch("findings/groups")] * 30,
-            "project metrics": [lambda: healthy.fetch("metrics")] * 30,
+            "thread status": [partial(stack.client.request, "GET", f"/api/status/{thread}", key) for thread in threads],
+            "groups of findings": [partial(planted.fetch, "findings/groups")] * 30,
+            "project metrics": [partial(healthy.fetch, "metrics")] * 30,
         }.items():
             print("{}: median {:.1f} ms, p95 {:.1f} ms".format(name, *timings_ms(actions)))
     sys.exit(share >= 0.01 or bool(missed))

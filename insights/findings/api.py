@@ -1,5 +1,6 @@
 """Findings and their groups."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, cast
 
@@ -152,7 +153,7 @@ class GroupList(ProjectView):
         return Response(Page([_group(row, latest[row["group"]]) for row in shown if row["group"] in latest], following))
 
 
-def _group(row: dict[str, Any], latest: Finding) -> GroupOfFindings:
+def _group(row: Mapping[str, Any], latest: Finding) -> GroupOfFindings:
     group = latest.group
     return GroupOfFindings(
         id=group.pk,

@@ -34,11 +34,9 @@ class CostBreakdown(Struct):
 
 
 def _shown(share: Share, compared: bool) -> NodeShare:
+    own = share.node or None, share.dearest.report.span_id if share.dearest else None, share.visits
     usual = round(share.usual_visits, 2), dollars(share.usual_cost), dollars(share.extra), share.reason
-    span_id = share.dearest.report.span_id if share.dearest else None
-    return NodeShare(
-        *usage_of(share.spent), share.node or None, span_id, share.visits, *(usual if compared else [None] * 4)
-    )
+    return NodeShare(*(usage_of(share.spent) + own + (usual if compared else (None,) * len(usual))))
 
 
 class CostView(ProjectView):

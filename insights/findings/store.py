@@ -55,7 +55,8 @@ def keep(project_id: int, examined: Sequence[tuple[Run, list[Observation]]]) -> 
             finding.group = groups[trace.agent, seen.kind, _node(seen)]
             finding.span_id, finding.message = seen.span.report.span_id, seen.message
             finding.began_at = moment(seen.span.started_us)
-    new, revised, withdrawn = [], [], []
+    new: list[Finding] = []
+    revised, withdrawn = [], []
     for finding in findings.values():
         run = runs[finding.run_id]
         finding.cost = cost_since(run, finding.began_at)

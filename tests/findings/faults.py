@@ -103,7 +103,7 @@ def wandering(rng, rounds=25):
 
 
 @raises("latency_outlier", "fetch", "times its median")
-def slow_node(rng, seconds=4):
+def slow_node(rng, seconds=2.5):
     work(cycle("slow_node", 1, plan=lambda round: "Planned.", fetch=lambda round: pause(seconds)))
 
 

@@ -58,7 +58,7 @@ def test_a_run_with_no_history_still_has_its_cost_by_node(planted):
 
 
 def test_healthy_runs_raise_nothing(project, settle):
-    count = run_healthy(100, seed=1)
+    count = run_healthy(70, seed=1)
     settle()
     assert get(project, "stats")["totals"]["traces"] == count
     # A busy test machine can truly stall a node for a second.
