@@ -18,10 +18,10 @@ MAX_USERS_IN_DATA = 1000
 
 def threshold_notice(budget: Budget, spend: Spend) -> Notice:
     used = f"{money(spend.cost)} of {money(budget.limit)}"
-    text = f"{_subject(budget)} spent {used} ({spend.cost * 100 // budget.limit}%) {_when(budget, spend)}."
+    text = f"{_subject(budget)} spent {used} ({spend.cost * 100 // budget.limit}%) {_when_exactly(budget, spend)}."
     if spend.used_up and budget.enforce:
         text += " The Wakeline SDK refuses further model calls until the limit is raised or the period ends."
-    title = f"Budget {budget.name} reached {spend.alerted}%: {used}"
+    title = f"Budget {budget.name} reached {spend.alerted}%: {used} {_when(budget, spend)}"
     return _notice("budget.threshold", title, text, budget, spend, threshold=spend.alerted)
 
 
@@ -31,8 +31,9 @@ def projection_notice(budget: Budget, spend: Spend, now: datetime) -> Notice:
     moment = runs_out_at(int(spend.cost), int(budget.limit), period, now) or now
     local = moment.astimezone(ZoneInfo(budget.timezone))
     text = (
-        f"{_subject(budget)} spent {money(spend.cost)} of {money(budget.limit)} {_when(budget, spend)}. At this rate "
-        f"the budget runs out on {local.day} {local:%B at %H:%M}, and the {budget.period} ends at {money(total)}."
+        f"{_subject(budget)} spent {money(spend.cost)} of {money(budget.limit)} {_when_exactly(budget, spend)}. "
+        f"At this rate the budget runs out on {local.day} {local:%B at %H:%M}, "
+        f"and the {budget.period} ends at {money(total)}."
     )
     title = f"Budget {budget.name} is on course to run out"
     return _notice("budget.projected", title, text, budget, spend, projected_usd=dollars(total), runs_out_at=moment)
@@ -41,13 +42,12 @@ def projection_notice(budget: Budget, spend: Spend, now: datetime) -> Notice:
 def users_notice(budget: Budget, spends: list[Spend]) -> Notice:
     spends = sorted(spends, key=lambda spend: -spend.cost)
     first = spends[0]
+    owner = budget.project or budget.organisation
     if len(spends) == 1:
         title = f"Budget {budget.name}: user {first.user_id} reached {first.alerted}%"
     else:
         title = f"Budget {budget.name}: {len(spends):,} users passed a threshold"
-    text = (
-        f"Each user of {budget.project or budget.organisation} may spend {money(budget.limit)} {_when(budget, first)}."
-    )
+    text = f"Each user of {owner} may spend {money(budget.limit)} {_when_exactly(budget, first)}."
     if budget.enforce and first.used_up:
         text += " The Wakeline SDK refuses model calls for users who have reached that."
     text += _unpriced(sum(spend.unpriced_calls for spend in spends))
@@ -99,9 +99,12 @@ def _subject(budget: Budget) -> str:
 def _when(budget: Budget, spend: Spend) -> str:
     first = spend.start.astimezone(ZoneInfo(budget.timezone))
     day = f"{first.day} {first:%B %Y}"
-    when = {"day": f"on {day}", "week": f"in the week from {day}", "month": f"in {first:%B %Y}"}[budget.period]
-    return f"{when}, {budget.timezone} time"
+    return {"day": f"on {day}", "week": f"in the week from {day}", "month": f"in {first:%B %Y}"}[budget.period]
+
+
+def _when_exactly(budget: Budget, spend: Spend) -> str:
+    return f"{_when(budget, spend)}, {budget.timezone} time"
 
 
 def _unpriced(calls: int) -> str:
-    return f" That leaves out {counted(calls, 'model call')} with no known price." if calls > 0 else ""
+    return f" That leaves out {counted(calls, 'model call')} with no known price or usage." if calls > 0 else ""

@@ -32,7 +32,7 @@ def test_the_email_says_what_happened_who_spent_it_and_where_to_look(server, pro
     settled(project, 1)
 
     [mail] = server.mail.to(project.owner_email)
-    assert mail["subject"] == "[Wakeline] Budget <b>Ops</b> & co reached 80%: $0.85 of $1.00"
+    assert mail["subject"].startswith("[Wakeline] Budget <b>Ops</b> & co reached 80%: $0.85 of $1.00 on ")
     text, html = (mail.get_body([kind]).get_content() for kind in ("plain", "html"))
     for part in ("support: $0.60", "<i>triage</i>: $0.25", "gpt-4.1: $0.85", "1 model call with no known price"):
         assert part in text

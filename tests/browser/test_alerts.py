@@ -25,7 +25,7 @@ def test_a_budget_burns_live_and_its_alert_is_in_the_history(page, home, project
     expect(page.get_by_text("$0 of $2.00")).to_be_visible()
 
     send(project, costing(2.5), costing(1, model="house-model"))
-    expect(page.get_by_text("$2.50 of $2.00, plus 1 call with no price")).to_be_visible()
+    expect(page.get_by_text("$2.50 of $2.00, plus 1 unpriced call")).to_be_visible()
     expect(page.get_by_text("model calls are refused")).to_be_visible()
     expect(page.get_by_role("figure", name="Burn of Monthly")).to_be_visible()
     page.get_by_role("button", name="Edit Monthly").click()

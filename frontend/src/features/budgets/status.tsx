@@ -43,7 +43,7 @@ export function Progress({ budget }: { budget: Budget }) {
         </strong>{" "}
         of {formatCost(budget.limit_usd)}
         {budget.unpriced_calls > 0 && (
-          <span className="warn">, plus {plural(budget.unpriced_calls, "call")} with no price</span>
+          <span className="warn">, plus {plural(budget.unpriced_calls, "unpriced call")}</span>
         )}
       </div>
       <Meter share={shareSpent(budget)} tone={tone} />
