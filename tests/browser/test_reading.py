@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.spans import Run, get, send
+from tests.support.spans import Run, get, post, send
 
 PIXEL = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 
@@ -107,3 +107,15 @@ def test_a_thread_joins_an_interrupt_to_its_resume(page, project, home):
     send(project, Run(start=later, thread_id=thread, resumed=True, input={"resume": "yes"}, output=chat(("ai", reply))))
     expect(page.locator(".turn")).to_contain_text(["Approve $40?", "Resumed after 5m 0s"])
     expect(page.locator(".turn").last.locator(".markdown")).to_have_text(["yes", reply])
+
+
+def test_a_running_trace_keeps_its_newest_step_in_view(page, project, home):
+    run = Run(seconds=None)
+    for number in range(60):
+        run.node(f"step {number}", number, number + 1)
+    send(project, run)
+    page.goto(f"{home}/traces/{run.id}")
+    expect(page.get_by_role("treeitem").filter(has_text="step 59")).to_be_in_viewport()
+
+    post(project, [run.node("newest", 60, None)])
+    expect(page.get_by_role("treeitem").filter(has_text="newest")).to_be_in_viewport()

@@ -51,8 +51,15 @@ export function Timeline({ trace, tree, selected, onSelect }: Props) {
     overscan: 12,
   });
   const at = rows.findIndex(({ span }) => span.id === selectedId);
-  const reveal = useEffectEvent(() => at >= 0 && virtual.scrollToIndex(at));
-  useEffect(() => void reveal(), [selectedId]);
+  // A running trace keeps its newest step in view, until the reader picks a span or scrolls up.
+  const [chosen] = useParam("span");
+  const follows = running && !chosen;
+  const atEnd = useRef(true);
+  const reveal = useEffectEvent(() => !follows && at >= 0 && virtual.scrollToIndex(at));
+  useEffect(() => void reveal(), [selectedId, chosen]);
+  useEffect(() => {
+    if (follows && atEnd.current) scroller.current!.scrollTo(0, rows.length * ROW_PX);
+  }, [follows, rows.length]);
 
   function setOpen(id: string, open: boolean) {
     setClosed(new Set(open ? [...closed].filter((other) => other !== id) : [...closed, id]));
@@ -103,7 +110,17 @@ export function Timeline({ trace, tree, selected, onSelect }: Props) {
         <span className="span-track" />
       </div>
       {!rows.length && <Empty icon={SearchX} title="No span matches" />}
-      <div ref={scroller} className="span-scroll" role="tree" aria-label="Spans" tabIndex={0} hidden={!rows.length}>
+      <div
+        ref={scroller}
+        className="span-scroll"
+        role="tree"
+        aria-label="Spans"
+        tabIndex={0}
+        hidden={!rows.length}
+        onScroll={({ currentTarget: list }) =>
+          (atEnd.current = list.scrollHeight - list.scrollTop - list.clientHeight < 3 * ROW_PX)
+        }
+      >
         <div style={{ height: virtual.getTotalSize() }}>
           {virtual.getVirtualItems().map(({ index, start }) => {
             const { id } = rows[index].span;

@@ -1,5 +1,6 @@
 import { MessagesSquare } from "lucide-react";
 import { tokensOf, type Span, type TraceDetail } from "@/api/types";
+import { WhyThisCost } from "@/features/findings/CostBreakdown";
 import { threadPage } from "@/features/threads/address";
 import { Outcome, TraceCost, TraceDuration } from "@/features/traces/columns";
 import { term } from "@/features/traces/filter";
@@ -68,8 +69,11 @@ export function TraceSummary({ trace }: { trace: TraceDetail }) {
           ],
         ]}
       />
-      {labels.some(Boolean) && <div className="trace-labels">{labels}</div>}
-      {trace.status === "running" && <Outcome trace={trace} />}
+      <div className="row wrap">
+        {trace.status === "running" && <Outcome trace={trace} />}
+        <div className="trace-labels">{labels}</div>
+        {trace.model_calls > 0 && <WhyThisCost traceId={trace.id} />}
+      </div>
       {trace.status !== "ok" && trace.message && (
         <Notice tone={trace.status === "interrupted" ? "warn" : "bad"}>
           {trace.status === "interrupted" && <strong>Asked a person: </strong>}

@@ -1,7 +1,6 @@
 import "./trace.css";
 import { lazy, Suspense, useMemo } from "react";
 import type { TraceDetail } from "@/api/types";
-import { WhyThisCost } from "@/features/findings/CostBreakdown";
 import { TraceFindings } from "@/features/findings/TraceFindings";
 import { useParam, useUrl } from "@/lib/url";
 import { Loading, Tabs } from "@/ui";
@@ -37,7 +36,6 @@ export function TraceView({ trace }: { trace: TraceDetail }) {
         value={view in views ? view : "timeline"}
         options={views}
         onChange={setView}
-        actions={trace.model_calls > 0 && <WhyThisCost traceId={trace.id} />}
       >
         {view === "conversation" ? (
           <Conversation trace={trace} root={tree.at(0)?.span} />
