@@ -165,5 +165,6 @@ def post(project, request):
 
 
 def named(trace, name):
-    (span,) = [span for span in trace["spans"] if span["name"] == name]
-    return span
+    found = [span for span in trace["spans"] if span["name"] == name]
+    assert len(found) == 1, trace["spans"]
+    return found[0]

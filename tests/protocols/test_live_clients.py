@@ -109,6 +109,7 @@ def test_a_caller_that_leaves_cancels_the_run(projects, client, thread):
     assert {span["status"] for span in run["spans"]} <= {"ok", "cancelled"}
 
 
+@pytest.mark.filterwarnings("ignore:Creating feedback for a run without session_id")
 @pytest.mark.parametrize("batching", [True, False])
 def test_langsmith_shows_a_running_step_with_tags_metadata_and_feedback(project, batching):
     client = langsmith.Client(str(project.http.base_url), api_key=project.key, auto_batch_tracing=batching)
