@@ -32,6 +32,10 @@ class Ledger(TenantModel):
     last_at = db.DateTimeField(null=True)
     call_sources = ArrayField(db.BigIntegerField(), default=list)  # with only one, no call can be a repeat
 
+    @classmethod
+    def version_of(cls, project_id: int) -> int:
+        return cls.objects.filter(project_id=project_id).values_list("version", flat=True).first() or 0
+
 
 class Trace(TenantModel):
     id = db.BigAutoField(primary_key=True)  # the trace's number

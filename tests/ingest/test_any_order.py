@@ -13,6 +13,7 @@ from ingest.protocols import events
 from ingest.writing import writing
 from tenants.models import Project
 from tests.ingest import traffic
+from tests.ingest.traffic import check_totals, subset
 from tests.support.spans import T0, get, post
 
 
@@ -22,24 +23,15 @@ def digest_now(project, batch):
         writer.add(wrap(events.decode(json.dumps({"events": batch}).encode(), "application/json"), Project()).arrivals)
 
 
-def subset(found, wanted):
-    return {key: found[key] for key in wanted}
-
-
 def check(project, runs):
-    assert project.drain()["failed"] == 0
+    check_totals(project, runs)
     for run in runs:
         trace = get(project, f"traces/{run.id}")
-        wanted = traffic.usage(run.calls) | subset(run.root, ["status", "user_id", "thread_id"])
-        wanted |= {"agent": run.root["name"], "span_count": len(run.events), "path": run.nodes}
-        assert subset(trace, wanted) == wanted
+        assert trace["path"] == run.nodes
         assert {(edge["source"], edge["target"]): edge["count"] for edge in trace["edges"]} == traffic.edges(run)
         span = get(project, f"traces/{run.id}/spans/{run.events[1]['span_id']}")
         assert (span["input"], span["output"]) == ({"step": 0}, {"done": 0})
 
-    calls = [call for run in runs for call in run.calls]
-    wanted = traffic.usage(calls) | {"traces": len(runs), "spans": sum(len(run.events) for run in runs)}
-    assert subset(get(project, "stats")["totals"], wanted) == wanted
     for grouping, name_of in {"agent": "name", "user": "user_id"}.items():
         groups = {group["group"]: group for group in get(project, "stats", group_by=grouping)["groups"]}
         assert set(groups) == {run.root[name_of] for run in runs} - {None}

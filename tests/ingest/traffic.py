@@ -2,16 +2,18 @@
 
 import random
 from collections import Counter
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from tests.support.spans import T0, Run
+from tests.support.spans import T0, Run, get
 
 RATES = {"gpt-4.1": (Decimal(2), Decimal(8)), "gpt-4.1-mini": (Decimal("0.4"), Decimal("1.6")), "homemade": None}
 
 
-def make_run(rng, steps):
+def make_run(rng, steps, recent=False):
     start = T0 + timedelta(seconds=rng.randrange(-100_000, 100_000))
+    if recent:
+        start = datetime.now(UTC) - timedelta(seconds=steps * 100 + 5)
     run = Run(
         rng.choice(["support", "research"]),
         start,
@@ -59,6 +61,28 @@ def usage(calls):
 def edges(run):
     end = ["__end__"] if run.root["status"] == "ok" else []
     return Counter(zip(["__start__", *run.nodes], [*run.nodes, *end], strict=False))
+
+
+def subset(found, wanted):
+    return {key: found[key] for key in wanted}
+
+
+def check_totals(project, runs, others=()):
+    """Each run is there once and whole, and the rollups equal a recount. `others` are runs with no model calls."""
+    assert project.drain()["failed"] == 0
+    listed, url = {}, "traces?limit=500"
+    while url:
+        page = get(project, url)
+        listed |= {trace["id"]: trace for trace in page["results"]}
+        url = page["next"]
+    for run in runs:
+        wanted = usage(run.calls) | subset(run.root, ["status", "user_id", "thread_id"])
+        wanted |= {"agent": run.root["name"], "span_count": len(run.events)}
+        assert subset(listed[run.id], wanted) == wanted
+    every = [*runs, *others]
+    wanted = usage([call for run in runs for call in run.calls])
+    wanted |= {"traces": len(every), "spans": sum(len(run.events) for run in every)}
+    assert subset(get(project, "stats")["totals"], wanted) == wanted
 
 
 def deliveries(runs, seed):

@@ -52,7 +52,7 @@ class Selection:
 def select(project_id: int, traces: QuerySet[Trace], since: int | None = None) -> Selection:
     """With `since`, only the traces that changed after that version."""
     # Read first: what commits between the two reads is then exported twice rather than never.
-    version = Ledger.objects.filter(project_id=project_id).values_list("version", flat=True).first() or 0
+    version = Ledger.version_of(project_id)
     if since is not None:
         traces = traces.filter(version__gt=since)
     chosen, parameters = traces.values("id").query.sql_with_params()
