@@ -65,8 +65,9 @@ async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, quer
     if posting:
         await intake.store(posting)
         await quota.charge(grant, delivery)
-    if delivery.rejected:
-        await refusals.note(grant.project_id, "rejected", delivery.rejected[0], len(delivery.rejected))
+    for kind, reasons in (("rejected", delivery.rejected), ("changed", delivery.warnings)):
+        if reasons:
+            await refusals.note(grant.project, kind, reasons[0], len(reasons))
     return delivery
 
 

@@ -1,7 +1,7 @@
 """What the pipeline is doing, and what it could not do."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, cast
 
 from django.db import transaction
 from drf_spectacular.utils import extend_schema
@@ -51,7 +51,7 @@ class PipelineView(ProjectView):
 
 class IngestProblem(Struct):
     id: int | None  # of a batch that can be retried
-    kind: Literal["set_aside", "refused", "rejected"]
+    kind: Literal["set_aside", "refused", "rejected", "changed"]
     reason: str
     count: int
     at: datetime
@@ -61,7 +61,7 @@ class IngestProblem(Struct):
 class ProblemList(ProjectView):
     @extend_schema(responses=Page[IngestProblem])
     def get(self, request: Request) -> Response:
-        """Batches set aside, then requests refused and spans rejected, each newest first."""
+        """Batches set aside, then requests refused and spans rejected or changed, each newest first."""
         batches = Batch.objects.filter(project=self.project, failure__isnull=False).defer("body").order_by("-id")
         problems = [
             IngestProblem(batch.id, "set_aside", batch.failure or "", batch.reports, batch.received_at, True)
@@ -70,9 +70,7 @@ class ProblemList(ProjectView):
         for kind, reason, count, at in (
             Refusal.objects.filter(project=self.project).order_by("-at").values_list("kind", "reason", "count", "at")
         ):
-            problems.append(
-                IngestProblem(None, "refused" if kind == "refused" else "rejected", reason, count, at, False)
-            )
+            problems.append(IngestProblem(None, cast(Any, kind), reason, count, at, False))
         return Response(Page(problems))
 
 

@@ -25,7 +25,7 @@ class Refusal(TenantModel):
     """Why requests or spans were turned away, for someone who wonders where their traces are."""
 
     id = models.BigAutoField(primary_key=True)
-    kind = models.TextField()  # "refused": a whole request; "rejected": some of its spans
+    kind = models.TextField()  # "refused": a whole request; "rejected": some of its spans; "changed": kept in part
     reason = models.TextField()
     count = models.BigIntegerField()
     at = models.DateTimeField()

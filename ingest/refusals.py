@@ -8,8 +8,10 @@ from django.db import Error
 from ingest.intake import with_database
 from ingest.models import Refusal
 from tenants.db import tenant
+from tenants.models import Project
 from tenants.recent import Recent
 from traces import sql
+from traces.masks import Masker
 from traces.text import excerpt
 
 logger = logging.getLogger(__name__)
@@ -21,13 +23,14 @@ _noted: Recent[list[str]] = Recent()
 _QUOTED = re.compile(r"""\s?(?:'[^']{25,}'|"[^"]{25,}")""")
 
 
-async def note(project_id: int, kind: str, reason: str, count: int = 1) -> None:
-    recent = _noted.get(project_id) or _noted.put(project_id, [])
+async def note(project: Project, kind: str, reason: str, count: int = 1) -> None:
+    recent = _noted.get(project.pk) or _noted.put(project.pk, [])
     if len(recent) < NOTES_AT_ONCE:
         recent.append(kind)
+        # A long value that the reason quotes is content, which the project may have chosen not to store.
+        reason = excerpt(_QUOTED.sub("", Masker(project).text(reason[:2000])), 500)
         try:
-            # A value that the reason quotes has not been masked.
-            await with_database(_save, project_id, kind, excerpt(_QUOTED.sub("", reason[:2000]), 500), count)
+            await with_database(_save, project.pk, kind, reason, count)
         except Error as error:
             logger.warning("Can't note a refusal: %s", error)
 

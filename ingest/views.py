@@ -18,7 +18,6 @@ from ingest.protocols.errors import Refused
 from tenants.access import KeyGrant
 from tenants.db import tenant
 from traces import scores
-from traces.masks import Masker
 from traces.records import Delivery
 
 logger = logging.getLogger(__name__)
@@ -54,7 +53,7 @@ def receives(*methods: str, wording: Wording = _plain_refusal) -> Callable[[View
             except Refused as refusal:
                 status, message = refusal.status, refusal.message
                 if grant:
-                    await refusals.note(grant.project_id, "refused", Masker(grant.project).text(f"{status}: {message}"))
+                    await refusals.note(grant.project, "refused", f"{status}: {message}")
             except Error as error:
                 # Not 500, which OpenTelemetry's exporters don't retry.
                 logger.error("Can't store a batch: %s", type(error).__name__)

@@ -108,7 +108,9 @@ class SpanDetail(ProjectView):
         if span_id not in nearby.spans:
             raise NotFound("No such span.")
         held = content.read_span(self.project.pk, trace.id, span_id)
-        messages = Conversation(read_messages(values.parse(held.input)), read_messages(values.parse(held.output)))
+        messages = Conversation(
+            read_messages(values.parse(held.input, exact=True)), read_messages(values.parse(held.output, exact=True))
+        )
         return Response(
             SpanDetailOut(*astuple(span_out(nearby.spans[span_id], trace)), **content_out(held), messages=messages)
         )
