@@ -17,6 +17,11 @@ from traces.store import Changes
 # (budget id, period, user or "") to [cost, unpriced calls]
 Moves = dict[tuple[int, Period, str], list[int]]
 
+# Every digest asks this, and building it in the ORM would cost several times the query.
+_BUDGETS = """
+    SELECT * FROM alerts_budget WHERE coalesce(project_id = %(project)s, true)
+    AND organisation_id = (SELECT organisation_id FROM tenants_project WHERE id = %(project)s)
+"""
 # In key order, so that two projects which share budgets can't deadlock.
 _MOVE = """
     INSERT INTO alerts_spend AS held
@@ -34,7 +39,7 @@ _MOVE = """
 def record(project_id: int, changes: Changes) -> None:
     if not changes.spend:
         return
-    budgets = list(Budget.reaching(project_id))
+    budgets = list(Budget.objects.raw(_BUDGETS, {"project": project_id}))
     moves: Moves = defaultdict(lambda: [0, 0])
     for budget in budgets:
         oldest = open_periods(budget)[0].start.timestamp()

@@ -20,7 +20,7 @@ _STANDING = """
             SELECT json_agg(found) FROM (
                 SELECT id, name, "limit", period, agent, model, per_user, until FROM alerts_budget AS budget, LATERAL (
                     SELECT date_part('epoch', "end") AS until FROM alerts_spend
-                    WHERE budget_id = budget.id AND used_up AND "end" > now() AND start <= now() LIMIT 1
+                    WHERE budget_id = budget.id AND used_up AND "end" > now() AND start <= now() ORDER BY "end" LIMIT 1
                 ) AS spend
                 WHERE enforce AND organisation_id = %(organisation)s AND coalesce(project_id = %(project)s, true)
             ) AS found
@@ -68,11 +68,12 @@ def used_up_users(project: Project, budget_ids: tuple[int, ...], users: frozense
     asked = {stored_id(project, user): user for user in users}
     with tenant(project.pk):
         rows = sql.run(
-            "SELECT budget_id, user_id FROM alerts_spend WHERE budget_id = ANY(%s::bigint[])"
-            ' AND user_id = ANY(%s::text[]) AND used_up AND "end" > now() AND start <= now()',
+            "SELECT budget_id, user_id, used_up FROM alerts_spend WHERE budget_id = ANY(%s::bigint[])"
+            ' AND user_id = ANY(%s::text[]) AND "end" > now() AND start <= now()',
             [sql.array(budget_ids), list(asked)],
         )
     found = defaultdict(list)
-    for budget_id, user_id in rows:
-        found[budget_id].append(asked[user_id])
+    for budget_id, user_id, used_up in rows:
+        if used_up:  # as a condition, it would tempt the planner to walk the index of all such users
+            found[budget_id].append(asked[user_id])
     return found
