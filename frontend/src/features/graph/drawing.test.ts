@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { foldRepeats, visible } from "./drawing";
+import { foldRepeats, linkKey, visible } from "./drawing";
 import { lay, plan } from "./layout";
 
 const link = (source: string, target: string) => ({ source, target });
@@ -50,4 +50,8 @@ test("the layout ignores the order of listing, and keeps a subgraph's nodes insi
   expect(start.top).toBeLessThan(outer.top);
   expect(inner.top).toBeGreaterThan(outer.top);
   expect(inner.top + inner.height).toBeLessThan(outer.top + outer.height);
+
+  const loop = first.lines.get(linkKey(link("team/work", "team/work")))!;
+  expect(loop.loopsBack).toBe(true);
+  expect(Math.min(...loop.points.map(({ x }) => Math.abs(x - loop.label!.x)))).toBeGreaterThan(20);
 }, 30_000);

@@ -31,7 +31,7 @@ const options = (direction: Direction, top: number) => ({
   "elk.spacing.nodeSelfLoop": "26",
   "elk.spacing.edgeNode": "18",
   "elk.spacing.edgeEdge": "10",
-  "elk.spacing.edgeLabel": "0",
+  "elk.spacing.edgeLabel": "3",
   "elk.layered.spacing.nodeNodeBetweenLayers": "14",
   "elk.layered.spacing.edgeNodeBetweenLayers": "14",
   "elk.layered.spacing.edgeEdgeBetweenLayers": "8",
@@ -60,7 +60,14 @@ export function plan({ nodes, edges }: Drawing, direction: Direction): ElkNode {
         id: linkKey(edge),
         sources: [`:${edge.source}`],
         targets: [`:${edge.target}`],
-        labels: [{ text: "-", ...labelSize(edge), layoutOptions: { "elk.edgeLabels.inline": "true" } }],
+        // A label would hide all of a node's loop to itself, so there it stands beside the line.
+        labels: [
+          {
+            text: "-",
+            ...labelSize(edge),
+            layoutOptions: { "elk.edgeLabels.inline": `${edge.source !== edge.target}` },
+          },
+        ],
       })),
     ),
   });
@@ -97,7 +104,8 @@ export async function lay(graph: ElkNode): Promise<Layout> {
       const left = straighten([startPoint, ...bendPoints, endPoint], source, ports);
       const points = straighten(left.toReversed(), target, ports).toReversed();
       const { x = 0, y = 0, width } = labels![0];
-      const label = width ? nearestOn(points, { x: x + width / 2, y: y + LABEL.height / 2 }) : undefined;
+      const centre = { x: x + LABEL.width / 2, y: y + LABEL.height / 2 };
+      const label = !width ? undefined : source === target ? centre : nearestOn(points, centre);
       layout.lines.set(id, { points, label, loopsBack: target[along] <= source[along] });
     }
   }
