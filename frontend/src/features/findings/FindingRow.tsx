@@ -11,7 +11,16 @@ export function FindingLink({ finding }: { finding: Finding }) {
   );
 }
 
-/** `children` are further facts, shown beside the cost. */
+export function CostSince({ usd }: { usd: string | null }) {
+  if (usd == null) return null;
+  return (
+    <span>
+      <Cost usd={usd} /> spent since it began
+    </span>
+  );
+}
+
+/** `children` are further facts, shown beside its kind. */
 export function FindingRow({ finding, children }: { finding: Finding; children?: ReactNode }) {
   return (
     <li className="finding">
@@ -20,9 +29,6 @@ export function FindingRow({ finding, children }: { finding: Finding; children?:
         <KindBadge kind={finding.kind} />
         {finding.trace_status === "running" && <Status status="running" />}
         {children}
-        <span>
-          <Cost usd={finding.cost_usd} /> since it began
-        </span>
       </div>
     </li>
   );

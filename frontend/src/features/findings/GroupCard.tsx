@@ -6,7 +6,7 @@ import { useRange } from "@/lib/range";
 import { useCan } from "@/lib/session";
 import { Badge, Button, Cost, Loaded, Notice, Status, Table, Time } from "@/ui";
 import type { Column } from "@/ui/Table";
-import { FindingLink } from "./FindingRow";
+import { CostSince, FindingLink } from "./FindingRow";
 import { KindBadge, KINDS, LIVE, type Finding, type Group } from "./kinds";
 
 const COLUMNS: Column<Finding>[] = [
@@ -68,8 +68,6 @@ export function GroupCard({ group }: { group: Group }) {
         </h2>
         {group.latest.trace_status === "running" && <Status status="running" />}
         {group.came_back && <Badge title="It was resolved, and has happened again">Came back</Badge>}
-        <span className="grow" />
-        {can.write && <Actions group={group} />}
       </div>
       <FindingLink finding={group.latest} />
       <div className="row wrap muted small">
@@ -88,9 +86,9 @@ export function GroupCard({ group }: { group: Group }) {
         <span>
           Last seen <Time at={group.last_seen} />
         </span>
-        <span>
-          <Cost usd={group.cost_usd} /> spent after it began
-        </span>
+        <CostSince usd={group.cost_usd} />
+        <span className="grow" />
+        {can.write && <Actions group={group} />}
       </div>
       {open && <Occurrences group={group} />}
     </li>

@@ -1,7 +1,7 @@
 import type { Paged } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { WhyThisCost } from "./CostBreakdown";
-import { FindingRow } from "./FindingRow";
+import { CostSince, FindingRow } from "./FindingRow";
 import { LIVE, type Finding } from "./kinds";
 
 export function TraceFindings({ traceId }: { traceId: string }) {
@@ -11,6 +11,7 @@ export function TraceFindings({ traceId }: { traceId: string }) {
     <ul className="findings of-trace" aria-label="Findings">
       {findings.map((finding) => (
         <FindingRow key={finding.id} finding={finding}>
+          <CostSince usd={finding.cost_usd} />
           {finding.kind === "cost_outlier" && <WhyThisCost traceId={traceId} />}
         </FindingRow>
       ))}
