@@ -36,7 +36,7 @@ export function Members() {
       header: "",
       cell: (member) =>
         mayChange(member) && (
-          <span className="row end">
+          <span className="row wrap end">
             <DialogButton title={member.email} text="Change" variant="ghost" small>
               {(close) => <ChangeSeat member={member} close={close} />}
             </DialogButton>
