@@ -8,8 +8,8 @@ type Choice<Value> = {
   onChange: (value: Value) => void;
 };
 
-/** `children` is the open tab's content. `actions` sit at the end of the row of tabs. */
-export function Tabs<Value extends string>(props: Choice<Value> & { actions?: ReactNode; children: ReactNode }) {
+/** `children` is the open tab's content. */
+export function Tabs<Value extends string>(props: Choice<Value> & { children: ReactNode }) {
   return (
     <Radix.Root className="tabs" value={props.value} onValueChange={(value) => props.onChange(value as Value)}>
       <div className="tabs-head">
@@ -20,7 +20,6 @@ export function Tabs<Value extends string>(props: Choice<Value> & { actions?: Re
             </Radix.Trigger>
           ))}
         </Radix.List>
-        {props.actions}
       </div>
       <Radix.Content className="tab-panel" value={props.value}>
         {props.children}
