@@ -2,7 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from tests.support.spans import Run, send
+from tenants.models import ApiKey
+from tests.support.spans import Run, post, send
 
 
 def headline(page, label):
@@ -10,20 +11,20 @@ def headline(page, label):
 
 
 def test_an_empty_project_shows_a_key_and_turns_into_its_first_trace(page, project, home):
+    ApiKey.objects.filter(project_id=project.id).delete()
     page.goto(home)
-    page.get_by_role("button", name="Create a key").click()
     expect(page.get_by_text("Copy it now")).to_be_visible()
     secret = page.locator("pre").first.inner_text()
     page.get_by_role("tab", name="LangSmith").click()
     expect(page.get_by_role("tabpanel")).to_contain_text(f"LANGSMITH_API_KEY={secret}")
 
     run = Run(start=datetime.now(UTC), seconds=None)
-    reply = project.http.post("/v1/events", json={"events": run.events}, headers={"Authorization": f"Bearer {secret}"})
-    assert reply.status_code == 202
+    project.http.headers["Authorization"] = f"Bearer {secret}"
+    post(project, run.events)
     page.wait_for_url(f"**/traces/{run.id}")
     expect(page.get_by_role("treeitem")).to_contain_text("running")
 
-    assert project.http.post("/v1/events", json={"events": [{"type": "end"}]}).json()["rejected"]
+    assert post(project, [{"type": "end"}])["rejected"]
     page.keyboard.press("Control+k")
     page.get_by_role("combobox").fill("ingest")
     page.keyboard.press("Enter")

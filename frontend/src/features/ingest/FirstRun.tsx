@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from "react";
-import type { Paged } from "@/api/client";
+import type { Paged, Schema } from "@/api/client";
 import { useApi } from "@/api/queries";
 import type { Trace } from "@/api/types";
 import { useProject } from "@/lib/project";
@@ -19,10 +19,12 @@ export function FirstRun({ title, opensTrace, children }: Props) {
     { live: ["traces"], everyMs: (page) => (isEmpty(page) ? 200 : Infinity) },
   );
   const first = query.data?.results[0];
-  if (isEmpty(query.data) && query.isFetchedAfterMount && !waited) setWaited(true);
+  // A project whose traces have all expired is not new: its charts remain.
+  const extent = useApi<Schema<"Extent">>("extent", {}, { enabled: isEmpty(query.data), fixed: true, version: "at first" });
+  if (isEmpty(query.data) && extent.data?.first_at === null && !waited) setWaited(true);
 
   if (first && waited && opensTrace) return <Redirect to={() => `${home}/traces/${first.id}`} />;
-  if (!isEmpty(query.data)) return children;
+  if (first || !waited) return children;
   return (
     <Page title={title}>
       <div className="first-run stack">

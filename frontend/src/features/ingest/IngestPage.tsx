@@ -13,6 +13,7 @@ const KINDS = {
   set_aside: <Badge tone="bad">Batch set aside</Badge>,
   refused: <Badge tone="warn">Request refused</Badge>,
   rejected: <Badge tone="warn">Span rejected</Badge>,
+  changed: <Badge>Span kept in part</Badge>,
 };
 
 export function IngestPage() {
