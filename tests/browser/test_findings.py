@@ -63,7 +63,8 @@ def test_every_fault_appears_live_and_leads_to_its_span(page, home, project, ser
     [finding] = get(project, "findings", agent="dear_run", kind="cost_outlier")["results"]
     card(page, "dear_run").get_by_role("link", name="times the median").click()
     expect(page).to_have_url(re.compile(f"/traces/{finding['trace_id']}\\?span={finding['span_id']}"))
-    page.get_by_role("list", name="Findings").get_by_role("button", name="Why this cost?").click()
+    expect(page.get_by_role("list", name="Findings")).to_contain_text("spent since it began")
+    page.get_by_role("button", name="Why this cost?").click()
     expect(page.get_by_role("dialog")).to_contain_text("times the median")
     expect(page.get_by_role("table", name="Cost by node").get_by_role("row").nth(1)).to_contain_text("writereplies of")
 

@@ -6,7 +6,7 @@ import { useRange } from "@/lib/range";
 import { useCan } from "@/lib/session";
 import { Badge, Button, Cost, Loaded, Notice, Status, Table, Time } from "@/ui";
 import type { Column } from "@/ui/Table";
-import { CostSince, FindingLink } from "./FindingRow";
+import { CostSince, FindingLink } from "./parts";
 import { KindBadge, KINDS, LIVE, type Finding, type Group } from "./kinds";
 
 const COLUMNS: Column<Finding>[] = [

@@ -2,9 +2,9 @@ import { CircleCheck } from "lucide-react";
 import type { Paged } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { plural } from "@/lib/format";
-import { Card, Empty, Loaded, ProjectLink } from "@/ui";
-import { FindingRow } from "./FindingRow";
-import { LIVE, type Group } from "./kinds";
+import { Card, Empty, Loaded, ProjectLink, Status } from "@/ui";
+import { KindBadge, LIVE, type Group } from "./kinds";
+import { FindingLink } from "./parts";
 
 export function OpenFindings() {
   const groups = useApi<Paged<Group>>("findings/groups", { state: "open", limit: 3 }, LIVE);
@@ -15,10 +15,15 @@ export function OpenFindings() {
           results.length ? (
             <ul className="findings brief">
               {results.map((group) => (
-                <FindingRow key={group.id} finding={group.latest}>
-                  <span className="truncate">{group.agent}</span>
-                  <span>{plural(group.count, "time")}</span>
-                </FindingRow>
+                <li key={group.id} className="finding">
+                  <FindingLink finding={group.latest} />
+                  <div className="row muted small">
+                    <KindBadge kind={group.kind} />
+                    {group.latest.trace_status === "running" && <Status status="running" />}
+                    <span className="truncate">{group.agent}</span>
+                    <span>{plural(group.count, "time")}</span>
+                  </div>
+                </li>
               ))}
             </ul>
           ) : (

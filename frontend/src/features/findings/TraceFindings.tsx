@@ -1,8 +1,7 @@
 import type { Paged } from "@/api/client";
 import { useApi } from "@/api/queries";
-import { WhyThisCost } from "./CostBreakdown";
-import { CostSince, FindingRow } from "./FindingRow";
-import { LIVE, type Finding } from "./kinds";
+import { CostSince, FindingLink } from "./parts";
+import { KindBadge, LIVE, type Finding } from "./kinds";
 
 export function TraceFindings({ traceId }: { traceId: string }) {
   const findings = useApi<Paged<Finding>>("findings", { trace_id: traceId }, LIVE).data?.results;
@@ -10,10 +9,11 @@ export function TraceFindings({ traceId }: { traceId: string }) {
   return (
     <ul className="findings of-trace" aria-label="Findings">
       {findings.map((finding) => (
-        <FindingRow key={finding.id} finding={finding}>
+        <li key={finding.id}>
+          <KindBadge kind={finding.kind} />
+          <FindingLink finding={finding} />
           <CostSince usd={finding.cost_usd} />
-          {finding.kind === "cost_outlier" && <WhyThisCost traceId={traceId} />}
-        </FindingRow>
+        </li>
       ))}
     </ul>
   );
