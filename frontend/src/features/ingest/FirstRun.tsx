@@ -20,7 +20,11 @@ export function FirstRun({ title, opensTrace, children }: Props) {
   );
   const first = query.data?.results[0];
   // A project whose traces have all expired is not new: its charts remain.
-  const extent = useApi<Schema<"Extent">>("extent", {}, { enabled: isEmpty(query.data), fixed: true, version: "at first" });
+  const extent = useApi<Schema<"Extent">>(
+    "extent",
+    {},
+    { enabled: isEmpty(query.data), fixed: true, version: "at first" },
+  );
   if (isEmpty(query.data) && extent.data?.first_at === null && !waited) setWaited(true);
 
   if (first && waited && opensTrace) return <Redirect to={() => `${home}/traces/${first.id}`} />;
