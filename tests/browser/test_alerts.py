@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
@@ -40,6 +41,10 @@ def test_a_budget_burns_live_and_its_alert_is_in_the_history(page, home, project
 def test_a_webhook_is_added_tested_and_used_by_a_rule(page, home, project):
     with receiver() as hook:
         page.goto(f"{home}/alerts?tab=channels")
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.get_by_role("dialog")).to_contain_text(re.compile(f"{project.owner_email}.*delivered"))
+        page.get_by_role("button", name="Close").click()
+
         page.get_by_role("button", name="New channel").click()
         page.get_by_label("Kind").select_option("webhook")
         fill(page, "Add channel", name="Pager", url=hook.url)

@@ -81,7 +81,7 @@ function NewChannel({ onClose }: { onClose: () => void }) {
 export function Channels() {
   const channels = useChannels();
   const { manage } = useCan();
-  const me = useMe().data;
+  const me = useMe().data?.user;
   const [adding, setAdding] = useState(false);
   const add = manage && (
     <Button small icon={Plus} onClick={() => setAdding(true)}>
