@@ -5,8 +5,11 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from types import SimpleNamespace
 from typing import Literal
 
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.base import SessionBase
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from rest_framework.exceptions import NotAuthenticated, NotFound, PermissionDenied
@@ -44,12 +47,14 @@ Actor = User | KeyGrant
 
 _grants: Recent[KeyGrant] = Recent()
 _seats: Recent[tuple[Project, str]] = Recent()
+_logins: Recent[User] = Recent()
 
 
 def forget_decisions() -> None:
     """Makes a change of access or settings hold at once in this process. The others follow within `TRUST_S`."""
     _grants.clear()
     _seats.clear()
+    _logins.clear()
 
 
 def fingerprint(secret: str) -> str:
@@ -92,6 +97,18 @@ def key_for(secret: str) -> KeyGrant | None:
     project = key.project
     grant = KeyGrant(key.pk, f"key {key}", project.pk, project.organisation_id, frozenset(key.scopes), project)
     return _grants.put(secret, grant)
+
+
+def user_of(session: SessionBase) -> User | None:
+    """Who is logged in. Other requests share the result, so never change it."""
+    session.accessed = True  # so that the reply varies by cookie, even when the answer is remembered
+    key = session.session_key
+    if key is None:
+        return None
+    if user := _logins.get(key):
+        return user
+    found = get_user(SimpleNamespace(session=session))  # type: ignore[arg-type]
+    return _logins.put(key, found) if isinstance(found, User) else None
 
 
 def members_of(project: Project) -> QuerySet[Member]:

@@ -14,6 +14,7 @@ class TenantsConfig(AppConfig):
         def changed(**_: Any) -> None:
             transaction.on_commit(forget_decisions)
 
-        for name in ("Organisation", "Project", "Member", "ApiKey"):
+        for name in ("Organisation", "Project", "Member", "ApiKey", "User"):
             for signal in (post_save, post_delete):
                 signal.connect(changed, sender=self.get_model(name), weak=False)
+        post_delete.connect(changed, sender="sessions.Session", weak=False)  # logging out

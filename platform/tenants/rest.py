@@ -10,7 +10,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from tenants.access import KeyGrant, key_for, secret_from
+from tenants.access import KeyGrant, key_for, secret_from, user_of
+from tenants.models import User
 
 MAX_BODY_BYTES = 2_500_000  # settings, budgets and described graphs; spans come by other routes
 
@@ -61,6 +62,13 @@ class KeyAuthentication(BaseAuthentication):
 
 
 class LoginAuthentication(SessionAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        user = user_of(request.session)
+        if user is None:
+            return None
+        self.enforce_csrf(request)
+        return user, None
+
     def enforce_csrf(self, request: Request) -> None:
         # Given DRF's request, the check would parse the body, which some views read for themselves.
         super().enforce_csrf(request._request)  # type: ignore[arg-type]

@@ -2,20 +2,18 @@
 
 import asyncio
 from collections import Counter
-from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
-from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import parse_cookie
 from rest_framework.exceptions import APIException
 
-from tenants.access import Actor, access_project, key_for, secret_from
-from tenants.models import Project, User
+from tenants.access import Actor, access_project, key_for, secret_from, user_of
+from tenants.models import Project
 from tenants.recent import TRUST_S
 
 ACCESS_ENDED = 4403
@@ -95,5 +93,4 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
         if origin not in (headers.get("host"), urlsplit(settings.BASE_URL).netloc):
             return None
         session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
-        user = get_user(SimpleNamespace(session=session))  # type: ignore[arg-type]
-        return user if isinstance(user, User) else None
+        return user_of(session)
