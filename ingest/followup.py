@@ -53,7 +53,7 @@ def _try(project_id: int, numbers: list[int]) -> bool:
     try:
         with tenant(project_id):
             if search.lock(project_id, wait=False):
-                _follow(project_id, list(_traces(project_id, numbers)))
+                _follow(project_id, sql.fetch(_traces(project_id, numbers)))
     except (OperationalError, InterfaceError):
         raise
     except Exception:

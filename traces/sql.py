@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import psycopg
-from django.db import connection, models
+from django.core.exceptions import EmptyResultSet
+from django.db import DEFAULT_DB_ALIAS, connection, models
+from django.db.models.base import ModelState
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 def run(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[tuple[Any, ...]]:
@@ -15,6 +19,28 @@ def run(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         cursor.execute(statement.encode(), parameters, binary=True)
         return cursor.fetchall() if cursor.description else []
+
+
+def fetch(queryset: models.QuerySet[Row]) -> list[Row]:
+    """`list(queryset)` in a third of the time, for a plain query on a table whose values need no converting."""
+    model = queryset.model
+    names = [field.attname for field in model._meta.concrete_fields]
+    try:
+        statement, parameters = queryset.values_list(names[0]).query.sql_with_params()
+    except EmptyResultSet:
+        return []
+    others = "".join(f', {model._meta.db_table}."{name}"' for name in names[1:])
+    found = run(statement.replace(" FROM ", f"{others} FROM ", 1), parameters)
+    return [instance(model, dict(zip(names, row, strict=True))) for row in found]
+
+
+def instance(model: type[Row], values: dict[str, Any]) -> Row:
+    """Of every column's value, without the ORM's signals and its work for each field."""
+    made = model.__new__(model)
+    made.__dict__ = values
+    made._state = ModelState()
+    made._state.adding, made._state.db = False, DEFAULT_DB_ALIAS
+    return made
 
 
 def array(values: Iterable[object]) -> str:

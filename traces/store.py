@@ -72,12 +72,13 @@ class Writer:
         if new:
             deleted = Tombstone.objects.filter(project_id=self.project_id, trace_id__any=sql.array(new))
             new -= {trace_id.hex for trace_id in deleted.values_list("trace_id", flat=True)}
+        blank = vars(Trace(project_id=self.project_id, started_at=self.now))
         for arrival in arrivals:
             draft = self._drafts.get(arrival.trace_id)
             if draft is None:
                 if arrival.trace_id not in new or not arrival.reports:
                     continue
-                trace = Trace(project_id=self.project_id, trace_id=UUID(arrival.trace_id), started_at=self.now)
+                trace = sql.instance(Trace, {**blank, "trace_id": UUID(arrival.trace_id)})
                 draft = self._drafts[arrival.trace_id] = Draft(trace, pages.Pages())
             draft.trace.heard_at, draft.quiet = self.now, False
             draft.chunks += arrival.chunks
@@ -102,7 +103,7 @@ class Writer:
 
     def _open(self, wanted: Mapping[str, set[str]], *, whole: bool = False) -> None:
         if missing := wanted.keys() - self._drafts.keys():
-            for trace in Trace.objects.filter(project_id=self.project_id, trace_id__any=sql.array(missing)):
+            for trace in sql.fetch(Trace.objects.filter(project_id=self.project_id, trace_id__any=sql.array(missing))):
                 draft = self._drafts[trace.trace_id.hex] = Draft(trace, pages.Pages(trace.page_count))
                 self._contribute(draft, -1)
         partial = {key: d for key in wanted if (d := self._drafts.get(key)) and not d.pages.whole}

@@ -25,7 +25,6 @@ _PREVIOUS_TURNS = """
         ORDER BY started_at DESC, id DESC LIMIT 1
     ) AS previous WHERE run.project_id = %s AND run.id = ANY(%s::bigint[])
 """
-_TURN_FIELDS = ("started_at", "duration_us", "resumed", "thread_id", "user_id", "question", "answer")
 
 
 def observe_turns(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Case, Observation]]:
@@ -35,7 +34,7 @@ def observe_turns(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Case
     previous_ids = dict(sql.run(_PREVIOUS_TURNS, [project_id, sql.array(turns)]))
     known = {case.trace.id: case for case in cases}
     if missing := set(previous_ids.values()) - known.keys():
-        traces = list(Trace.objects.filter(project_id=project_id, id__any=sql.array(missing), status="ok"))
+        traces = sql.fetch(Trace.objects.filter(project_id=project_id, id__any=sql.array(missing), status="ok"))
         known |= {run.trace.id: Case(run, Norms(), 0) for run in load_runs(project_id, traces)}
     firsts: dict[str, dict[str | None, Case]] = defaultdict(dict)
     for case in sorted(turns.values(), key=lambda case: case.trace.started_at, reverse=True):
@@ -57,7 +56,7 @@ def _continues(trace: Trace, previous: Trace) -> bool:
 def _habit(project_id: int, agent: str, cases: list[Case]) -> Iterator[tuple[Case, Observation]]:
     latest = cases[0].trace.started_at
     runs = Trace.objects.filter(project_id=project_id, agent=agent, hidden=False, started_at__lte=latest)
-    recent = list(runs.order_by("-started_at").only(*_TURN_FIELDS)[:RECENT_RUNS])
+    recent = sql.fetch(runs.order_by("-started_at")[:RECENT_RUNS])
     found = next(((case, seen) for case in cases for seen in thread_per_turn(case, recent)), None)
     said = Finding.objects.filter(project_id=project_id, kind=Kind.THREAD_PER_TURN, group__agent=agent)
     if found and not said.filter(began_at__range=(latest - HABIT_PAUSE, latest + HABIT_PAUSE)).exists():

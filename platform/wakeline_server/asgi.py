@@ -3,20 +3,21 @@
 import os
 import warnings
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
 # WhiteNoise hands Django plain files. They are small, so reading one whole is fine.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
-django_application = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These import models, so Django has to be set up first.
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
 from ingest.asgi import with_ingest  # noqa: E402
 from wakeline_server.gate import with_health, with_public_scheme  # noqa: E402
+from wakeline_server.handler import Handler  # noqa: E402
 from wakeline_server.urls import socket_patterns  # noqa: E402
 
 application = ProtocolTypeRouter(
-    {"http": with_health(with_public_scheme(with_ingest(django_application))), "websocket": URLRouter(socket_patterns)}
+    {"http": with_health(with_public_scheme(with_ingest(Handler()))), "websocket": URLRouter(socket_patterns)}
 )

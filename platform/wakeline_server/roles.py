@@ -19,6 +19,8 @@ GRACEFUL_STOP_S = 5
 MAX_SOCKET_FRAME_BYTES = 64 * 1024
 # Above the 60 s after which load balancers drop an idle connection, so that they never reuse one we just closed.
 KEEP_ALIVE_S = 75
+# A batch makes many objects and few cycles. At the default of 700, the collector would walk each batch again and again.
+YOUNG_OBJECTS = 50_000
 
 
 def set_up_django() -> None:
@@ -39,6 +41,7 @@ def load() -> None:
     import_module("wakeline_server.celery").app.loader.import_default_modules()
     # A collection writes to every object it visits, which would copy the shared pages into each process.
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()
 
 

@@ -1,7 +1,8 @@
 """Pages by the last row's key, so that rows which tie or keep arriving are never repeated or skipped."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core import signing
 from django.db import models
@@ -11,7 +12,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-Row = TypeVar("Row", bound=models.Model)
+from traces.sql import Row
 
 
 def next_page(request: Request, position: Any, order: str) -> str:
@@ -32,7 +33,12 @@ def _signer(order: str) -> signing.Signer:
 
 
 def page(
-    request: Request, query: dict[str, Any], rows: QuerySet[Row], order: str, tie: str
+    request: Request,
+    query: dict[str, Any],
+    rows: QuerySet[Row],
+    order: str,
+    tie: str,
+    fetch: Callable[[QuerySet[Row]], list[Row]] = list,
 ) -> tuple[list[Row], str | None]:
     """`order` is a column, with a minus to descend, and `tie` a unique one. Nulls come last either way."""
     column, minus = order.removeprefix("-"), "-" if order.startswith("-") else ""
@@ -44,12 +50,12 @@ def page(
         if after:
             beyond = f'({table}."{column}", {table}."{tie}") {"<" if minus else ">"} (%s, %s)'
             known = known.filter(RawSQL(beyond, after, output_field=models.BooleanField()))
-        found = list(known[: limit + 1])
+        found = fetch(known[: limit + 1])
     if len(found) <= limit and rows.model._meta.get_field(column).null:
         unknown = rows.filter(**{f"{column}__isnull": True}).order_by(f"-{tie}")
         if after and after[0] is None:
             unknown = unknown.filter(**{f"{tie}__lt": after[1]})
-        found += unknown[: limit + 1 - len(found)]
+        found += fetch(unknown[: limit + 1 - len(found)])
     if len(found) <= limit:
         return found, None
     last = [getattr(found[limit - 1], name) for name in (column, tie)]

@@ -36,7 +36,7 @@ class ThreadOut(Struct):
 
 def _threads_out(project_id: int, threads: list[Thread]) -> list[ThreadOut]:
     newest = Trace.objects.filter(project_id=project_id, id__any=sql.array(t.last_trace_number for t in threads))
-    runs = {trace.id: trace_out(trace) for trace in newest}
+    runs = {trace.id: trace_out(trace) for trace in sql.fetch(newest)}
     return [
         ThreadOut(
             thread.thread_id,

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from tenants.api import Page, ProjectView, checked
-from traces import content, pages, shape, values
+from traces import content, pages, shape, sql, values
 from traces.api import paging
 from traces.api.queries import SORTS, PageQuery, SortedTraceQuery, matching_traces
 from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
@@ -27,9 +27,10 @@ MAX_SCORES_SHOWN = 1000
 def access_trace(project_id: int, trace_id: str) -> Trace:
     """By its id as 32 hex digits or as a UUID."""
     try:
-        return Trace.objects.get(project_id=project_id, trace_id=UUID(trace_id))
-    except (ValueError, Trace.DoesNotExist):
+        [trace] = sql.fetch(Trace.objects.filter(project_id=project_id, trace_id=UUID(trace_id)))
+    except ValueError:
         raise NotFound("No such trace.") from None
+    return trace
 
 
 def access_run(project_id: int, trace_id: str) -> Run:
@@ -47,7 +48,8 @@ class TraceList(ProjectView):
         query = checked(TraceListQuery, request.query_params)
         name = query["sort"].removeprefix("-")
         traces = matching_traces(self.project, query)
-        found, following = paging.page(request, query, traces, query["sort"].replace(name, SORTS[name]), "id")
+        order = query["sort"].replace(name, SORTS[name])
+        found, following = paging.page(request, query, traces, order, "id", sql.fetch)
         return Response(Page([trace_out(trace) for trace in found], following))
 
 
@@ -72,7 +74,7 @@ def trace_detail(run: Run) -> TraceDetailOut:
         path=shape.path(run.spans),
         edges=[TakenEdge(*edge, count) for edge, count in shape.edges(run.spans).items()],
         spans=[span_out(span, trace) for span in run.spans],
-        scores=[score_out(score) for score in scores[:MAX_SCORES_SHOWN]],
+        scores=[score_out(score) for score in sql.fetch(scores[:MAX_SCORES_SHOWN])],
     )
 
 

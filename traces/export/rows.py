@@ -82,9 +82,8 @@ def rows(kind: Kind, selection: Selection, *, importable: bool) -> Iterator[tupl
         packed = selection.numbers[start : start + 8 * BATCH_TRACES]
         numbers = [int.from_bytes(packed[index : index + 8]) for index in range(0, len(packed), 8)]
         with tenant(project_id):
-            found = {
-                trace.id: trace for trace in Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
-            }
+            chosen = Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
+            found = {trace.id: trace for trace in sql.fetch(chosen)}
         traces = [found[number] for number in numbers if number in found]
         if kind == "traces":
             yield len(traces), (msgspec.structs.asdict(trace_out(trace)) for trace in traces)

@@ -136,7 +136,7 @@ def recount(project_id: int, dimension: int, ragged: list[tuple[int, int, int]])
             " AND started_at < timestamptz 'epoch' + high * interval '1 microsecond' OFFSET 0) AS found",
             bounds,
         )
-        for trace in Trace.objects.filter(project_id=project_id, id__in=[row[0] for row in started]).iterator():
+        for trace in sql.fetch(Trace.objects.filter(project_id=project_id, id__any=sql.array(n for (n,) in started))):
             without_spend = {key: counts for key, counts in stored_tally(trace).items() if key[0] != CALL}
             for name, _, counts in tally.facts(trace, without_spend):
                 if name.dimension == dimension and (slot := slot_at(microseconds(trace.started_at))) is not None:
@@ -147,8 +147,8 @@ def recount(project_id: int, dimension: int, ragged: list[tuple[int, int, int]])
             " WHERE project_id = %s AND ended_us >= low AND ended_us < high OFFSET 0) AS found",
             bounds,
         )
-        traces = Trace.objects.filter(project_id=project_id, trace_id__in=[row[0] for row in calling])
-        for run in load_runs(project_id, list(traces)):
+        traces = Trace.objects.filter(project_id=project_id, trace_id__any=sql.array(row[0] for row in calling))
+        for run in load_runs(project_id, sql.fetch(traces)):
             # The slot stands where a tally has the minute, offset because a zero there means the run's start.
             spend: tally.Tally = defaultdict(lambda: defaultdict(int))
             for span in run.spans:
