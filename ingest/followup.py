@@ -64,7 +64,7 @@ def _try(project_id: int, numbers: list[int]) -> bool:
 
 def _follow(project_id: int, traces: list[Trace]) -> None:
     runs = load_runs(project_id, traces)
-    search.index(project_id, runs)
+    search.add(project_id, runs)
     ended = {trace.id for trace in traces if trace.status != "running"}
     content.repack(project_id, {trace.id: trace.version for trace in traces}, ended)
     examine(project_id, [run for run in runs if not run.trace.hidden])

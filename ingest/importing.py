@@ -99,9 +99,10 @@ def _values(file: IO[str]) -> Iterator[tuple[str, str]]:
 def _deliveries(place: str, text: str | Raw) -> Iterator[Delivery]:
     try:
         item = _items.decode(text)
-        inner = item if isinstance(item, list) else item.spans
-        if inner is not None:
-            for number, each in enumerate(inner, 1):
+        if isinstance(item, list):
+            item = Item(spans=item)
+        if item.spans is not None:
+            for number, each in enumerate(item.spans, 1):
                 yield from _deliveries(f"{place}, item {number}", each)
         elif item.resource_spans is not None:
             yield from _otlp(place, item.resource_spans)

@@ -13,8 +13,8 @@ from ingest.models import Batch
 from ingest.waking import release, wake
 from ingest.writing import writing
 from tenants.db import maintenance, tenant
-from traces import sql
-from traces.models import Ledger, Trace
+from traces import search, sql
+from traces.models import Ledger, Segment, Trace
 from traces.rollups.writing import prune_minutes
 
 # A round takes a fraction of a second, and one for the largest trace a few.
@@ -27,6 +27,7 @@ DIGEST_REST_S, FOLLOW_UP_REST_S = 0.05, 0.25
 QUIET_WITH_HEARTBEAT = timedelta(seconds=30)
 QUIET_WITHOUT = timedelta(minutes=15)
 QUIET_ROUND = 500
+PURGE_ROUND = 8  # each can take half a second
 
 
 @shared_task(soft_time_limit=SOFT_LIMIT_S, time_limit=HARD_LIMIT_S)
@@ -86,6 +87,16 @@ def close_quiet_runs() -> None:
                 quiet.filter(project_id=project_id, id__in=found).values_list("trace_id", flat=True)
             ):
                 draft.quiet = True
+
+
+@shared_task(every_s=5, queue="slow")
+def purge_search() -> None:
+    """Rewrites the parts of the search index that held deleted traces."""
+    with maintenance():
+        marked = list(Segment.objects.filter(purge=True).values_list("project_id", "id")[:PURGE_ROUND])
+    for project_id, segment_id in marked:
+        with tenant(project_id):
+            search.purge(project_id, segment_id)
 
 
 @shared_task(every_s=3600, queue="slow")

@@ -1,7 +1,7 @@
 """The routes that clients send to. They are plain views: DRF would read a chunked body as empty."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import partial, wraps
 from typing import Any
 
@@ -22,7 +22,7 @@ from traces.records import Delivery
 
 logger = logging.getLogger(__name__)
 
-View = Callable[..., Awaitable[HttpResponse]]
+View = Callable[..., Coroutine[Any, Any, HttpResponse]]
 Wording = Callable[[str, str], tuple[bytes, str]]
 
 # OpenTelemetry's exporters drop a batch at once if told to wait past their deadline, which can be 5 s.

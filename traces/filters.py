@@ -8,10 +8,11 @@ from decimal import Decimal
 from django.db.models import Q, QuerySet
 
 from tenants.models import Project
-from traces import search, words
+from traces import search
 from traces.masks import stored_id
 from traces.models import STATUSES, Score, Trace
 from traces.records import PICO_PER_USD
+from traces.search import words
 from traces.summary import MAX_BIGINT
 from traces.text import label
 
@@ -88,18 +89,18 @@ def narrow(project: Project, terms: list[Term]) -> QuerySet[Trace]:
             condition = _condition(project, term)
             traces = traces.exclude(condition) if term.negated else traces.filter(condition)
         elif term.negated:
-            traces = traces.exclude(search.holds(project_id, indexed))
+            traces = traces.exclude(search.holding(project_id, indexed)) if indexed else traces
         else:
             wanted += indexed
     if wanted:
-        return traces.filter(search.find(project_id, wanted))
+        return traces.filter(search.holding(project_id, wanted))
     # Text with no word in it, such as "?!", is in no index, and is not the same as no text.
     return traces.none() if any(term.key is None and not term.negated for term in terms) else traces
 
 
 def _indexed(term: Term) -> list[bytes] | None:
     if term.key is None:
-        return list(words.query_words(term.value))
+        return words.query_words(term.value)
     if term.key not in NUMBERS and not term.key.startswith("score.") and _LOOKUPS[term.sign] != "exact":
         raise FilterError(f'"{term.key}" takes a colon and a value, not "{term.sign}".')
     if term.key in LABELS or term.key.startswith("meta."):

@@ -5,7 +5,6 @@ checking one would cost more than the insert.
 """
 
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import GinIndex
 from django.db import models as db
 from django.db.models import Q
 
@@ -219,16 +218,30 @@ class FollowUp(TenantModel):
         indexes = [db.Index(fields=["project", "due_at"], name="followup_by_due")]
 
 
-class Words(TenantModel):
-    """The search index. It has no row security, which would keep the planner from GIN: only `search.py` reads it."""
+class Segment(TenantModel):
+    """The search index of some traces."""
 
-    pk = db.CompositePrimaryKey("trace_number", "version")
-    trace_number = db.BigIntegerField()
-    version = db.BigIntegerField()
-    words = ArrayField(db.IntegerField())  # hashed
+    id = db.BigAutoField(primary_key=True)
+    first_trace = db.BigIntegerField()
+    last_trace = db.BigIntegerField()
+    weight = db.BigIntegerField()
+    purge = db.BooleanField()  # it holds words of deleted traces
+    places = db.BinaryField()  # the traces' numbers, and the version at which each was indexed
 
     class Meta:
-        indexes = [GinIndex(fields=["words"], name="words_inverted")]
+        indexes = [
+            db.Index(fields=["project"], name="segment_by_project"),
+            db.Index(fields=["id"], name="segment_to_purge", condition=Q(purge=True)),
+        ]
+
+
+class Block(TenantModel):
+    """A segment's postings for a range of words."""
+
+    pk = db.CompositePrimaryKey("segment", "last_word")
+    segment = db.BigIntegerField()
+    last_word = db.BigIntegerField()
+    body = db.BinaryField()
 
 
 class Tombstone(TenantModel):

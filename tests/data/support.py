@@ -6,6 +6,7 @@ from operations.erasure.tenants import tables_with
 from tenants.db import maintenance
 from tests.support.spans import Run
 from traces import sql
+from traces.search import segments
 
 
 def holding(project_id, *texts):
@@ -28,6 +29,13 @@ def _readable(row):
                 data = zstandard.decompress(data[1:])
             parts.append(data.decode(errors="replace"))
     return "".join(parts)
+
+
+def indexed(project_id, word):
+    """Whether the search index holds a word's hash at all, even for a trace that is gone."""
+    with maintenance():
+        bodies = sql.run("SELECT body FROM traces_block WHERE project_id = %s", [project_id])
+    return any(segments.places_of(segments.hashes(word)[0][0], body).size for (body,) in bodies)
 
 
 def row_counts(project_id):

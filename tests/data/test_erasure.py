@@ -11,7 +11,7 @@ from operations.erasure import retention
 from operations.models import Purge
 from tenants.db import maintenance, tenant
 from tenants.models import AuditEntry, Project
-from tests.data.support import chat, holding, row_counts
+from tests.data.support import chat, holding, indexed, row_counts
 from tests.support import wait_for
 from tests.support.spans import T0, Run, get, send
 from tests.support.tenants import logged_in
@@ -49,7 +49,8 @@ def test_an_erased_trace_leaves_only_its_cost_and_does_not_come_back(project, ma
 
     assert erase(project, trace_id=doomed.id)[0]["traces"] == 1
     assert holding(project.id, "zebra") == set()
-    assert row_counts(project.id)["traces_words"] == 1
+    wait_for(lambda: not indexed(project.id, b"zebra"))
+    assert indexed(project.id, b"horse")
     project.api.post(f"pipeline/problems/{batch.pk}/retry").raise_for_status()
     send(project, doomed)
     assert (ids(project), ids(twin)) == ({kept.id, waiting.id}, {doomed.id})

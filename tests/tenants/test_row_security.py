@@ -12,9 +12,6 @@ from tests.support.tenants import logged_in
 from traces import sql
 from traces.models import Trace
 
-# Row security would keep the planner from its index. Only traces/search.py reads it.
-UNPROTECTED = {"traces_words"}
-
 
 @pytest.fixture(scope="module")
 def pair(make_project):
@@ -27,7 +24,7 @@ def pair(make_project):
 
 
 def visible():
-    tables = set(tables_with("project_id")) - UNPROTECTED
+    tables = set(tables_with("project_id"))
     return {table: found for table in tables if (found := sql.run(f"SELECT DISTINCT project_id FROM {table}"))}
 
 
@@ -36,7 +33,7 @@ def test_every_table_with_a_project_forces_row_security_on_a_role_that_obeys_it(
         "SELECT relname::text FROM pg_class JOIN pg_attribute ON attrelid = oid AND attname = 'project_id' "
         "WHERE relkind = 'r' AND relname NOT LIKE 'tenants%%' AND NOT (relrowsecurity AND relforcerowsecurity)"
     )
-    assert {name for (name,) in exposed} == UNPROTECTED, "Add ProtectRows to the table's migration."
+    assert {name for (name,) in exposed} == set(), "Add ProtectRows to the table's migration."
     assert sql.run("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user") == [(False,)]
 
 
@@ -58,7 +55,7 @@ def test_another_tenants_rows_cannot_be_changed_or_planted(pair):
     assert get(theirs, "traces")["results"][0]["name"] == "agent"
 
 
-def test_the_search_index_keeps_tenants_apart_by_itself(pair):
+def test_search_keeps_tenants_apart(pair):
     ours, theirs = pair
     assert [len(get(ours, "traces", q=f"word{each.id}")["results"]) for each in (ours, theirs)] == [1, 0]
 

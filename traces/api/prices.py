@@ -37,7 +37,7 @@ class PriceForm(serializers.ModelSerializer):
         }
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
-        others = Price.objects.filter(project=self.context["project"]).exclude(pk=getattr(self.instance, "pk", None))
+        others = Price.objects.filter(project=self.context["project"]).exclude(pk=getattr(self.instance, "pk", 0))
         above = values.setdefault("above_input_tokens", 0)
         if others.filter(pattern__iexact=values["pattern"], above_input_tokens=above).exists():
             raise serializers.ValidationError({"pattern": "This pattern has a price already. Change that one."})

@@ -78,7 +78,8 @@ class ScoreList(ProjectView):
             microseconds(timezone.now()),
             given["trace_id"].hex,
             (given.get("span_id") or "").lower().replace("-", "") or None,
-            *((None, value) if isinstance(value, str) else (value, None)),
+            value=None if isinstance(value, str) else value,
+            text=value if isinstance(value, str) else None,
             comment=given.get("comment") or None,
         )
         Masker(self.project).score(report)

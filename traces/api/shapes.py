@@ -31,10 +31,15 @@ class UsageOut(Struct, gc=False):
     calls_without_usage: int
 
 
-def usage_of(sums: Trace | Sums) -> tuple[Any, ...]:
-    """The values of `UsageOut`, in its order."""
+Tokens = tuple[int | None, int | None, int | None, int | None, int | None]
+UsageValues = tuple[int, *Tokens, str | None, int, int]  # those of `UsageOut`, in its order
+
+_UNKNOWN: Tokens = (None, None, None, None, None)
+
+
+def usage_of(sums: Trace | Sums) -> UsageValues:
     calls = sums.model_calls
-    tokens: tuple[int | None, ...] = (None,) * 5
+    tokens = _UNKNOWN
     if not 0 < calls == sums.calls_without_usage:
         tokens = (
             sums.input_tokens,
@@ -125,13 +130,13 @@ _NO_CALL = (0, 0, 0, 0, 0, 0, "0", 0, 0)
 
 def span_out(span: Span, trace: Trace) -> SpanOut:
     report = span.report
-    usage: tuple[Any, ...] = _NO_CALL
+    usage: UsageValues = _NO_CALL
     if span.counted:
         billed, cost = span.billed, None if span.cost is None else dollars(span.cost)
         tokens = (
             (billed.input, billed.cache_read, billed.cache_write, billed.output, billed.reasoning)
             if billed
-            else (None,) * 5
+            else _UNKNOWN
         )
         usage = (1, *tokens, cost, int(cost is None), int(billed is None))
     return SpanOut(

@@ -5,6 +5,7 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct
+from msgspec.structs import asdict
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -68,18 +69,22 @@ class StatsQuery(RangeQuery):
         return super().validate(values)
 
 
-def _totals(figures: Figures, grouping: str | None = None) -> tuple[Any, ...]:
+def _totals(figures: Figures, grouping: str | None = None) -> Totals:
     counted = figures.counted
-    first_token = counted.percentiles(Histogram.FIRST_TOKEN, 50) if grouping == "model" else [None]
-    return (
+    p50, p95, p99 = map(milliseconds, counted.percentiles(Histogram.DURATION, 50, 95, 99))
+    [first_token] = counted.percentiles(Histogram.FIRST_TOKEN, 50) if grouping == "model" else [None]
+    return Totals(
         *usage_of(figures.spent),
-        0 if grouping in ("node", "tool", "model") else counted.count,
-        counted.count,
-        counted.errors,
-        counted.spans,
-        counted.tool_errors,
-        dollars(figures.spent.saved),
-        *map(milliseconds, counted.percentiles(Histogram.DURATION, 50, 95, 99) + first_token),
+        traces=0 if grouping in ("node", "tool", "model") else counted.count,
+        count=counted.count,
+        errors=counted.errors,
+        spans=counted.spans,
+        tool_errors=counted.tool_errors,
+        cache_savings_usd=dollars(figures.spent.saved),
+        p50_ms=p50,
+        p95_ms=p95,
+        p99_ms=p99,
+        first_token_p50_ms=milliseconds(first_token),
     )
 
 
@@ -100,12 +105,12 @@ class StatsView(ProjectView):
         whole = stats.figures(scope, None, []) if grouping else slots
         drawn = {None, *list(groups)[: stats.MAX_SERIES_GROUPS]}
         series = [
-            Point(*_totals(figures, grouping), start=starts[key[0]].astimezone(zone), group=group)
+            Point(**asdict(_totals(figures, grouping)), start=starts[key[0]].astimezone(zone), group=group)
             for key, figures in slots.items()
             if starts and (group := key[1] if grouping else None) in drawn
         ]
-        totals = Totals(*_totals(Figures.together(list(whole.values()))))
-        listed = [Group(*_totals(figures, grouping), group=name) for name, figures in groups.items()]
+        totals = _totals(Figures.together(list(whole.values())))
+        listed = [Group(**asdict(_totals(figures, grouping)), group=name) for name, figures in groups.items()]
         return Response(Stats(totals, series, listed, query["interval"], zone.key))
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
@@ -70,7 +70,7 @@ def trace_detail(run: Run) -> TraceDetailOut:
     trace = run.trace
     scores = Score.objects.filter(project_id=trace.project_id, trace_id=trace.trace_id).order_by("created_at")
     return TraceDetailOut(
-        *astuple(trace_out(trace)),
+        **asdict(trace_out(trace)),
         path=shape.path(run.spans),
         edges=[TakenEdge(*edge, count) for edge, count in shape.edges(run.spans).items()],
         spans=[span_out(span, trace) for span in run.spans],
@@ -114,7 +114,7 @@ class SpanDetail(ProjectView):
             read_messages(values.parse(held.input, exact=True)), read_messages(values.parse(held.output, exact=True))
         )
         return Response(
-            SpanDetailOut(*astuple(span_out(nearby.spans[span_id], trace)), **content_out(held), messages=messages)
+            SpanDetailOut(**asdict(span_out(nearby.spans[span_id], trace)), **content_out(held), messages=messages)
         )
 
 

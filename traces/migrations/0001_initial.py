@@ -1,5 +1,4 @@
 import django.contrib.postgres.fields
-import django.contrib.postgres.indexes
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -35,6 +34,33 @@ class Migration(migrations.Migration):
                     "call_sources",
                     django.contrib.postgres.fields.ArrayField(
                         base_field=models.BigIntegerField(), default=list, size=None
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Block",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "segment", "last_word", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("segment", models.BigIntegerField()),
+                ("last_word", models.BigIntegerField()),
+                ("body", models.BinaryField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
                     ),
                 ),
             ],
@@ -329,6 +355,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Segment",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("first_trace", models.BigIntegerField()),
+                ("last_trace", models.BigIntegerField()),
+                ("weight", models.BigIntegerField()),
+                ("purge", models.BooleanField()),
+                ("places", models.BinaryField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project"], name="segment_by_project"),
+                    models.Index(condition=models.Q(("purge", True)), fields=["id"], name="segment_to_purge"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Thread",
             fields=[
                 (
@@ -483,40 +536,12 @@ class Migration(migrations.Migration):
                     models.Index(
                         condition=models.Q(("status", "running")), fields=["started_at"], name="trace_running"
                     ),
+                    models.Index(
+                        condition=models.Q(("span_count__gte", 200000)), fields=["project"], name="trace_full"
+                    ),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("project", "trace_id"), name="trace_by_id")],
             },
-        ),
-        migrations.CreateModel(
-            name="Words",
-            fields=[
-                (
-                    "pk",
-                    models.CompositePrimaryKey(
-                        "trace_number", "version", blank=True, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("trace_number", models.BigIntegerField()),
-                ("version", models.BigIntegerField()),
-                ("words", django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), size=None)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="tenants.project",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [django.contrib.postgres.indexes.GinIndex(fields=["words"], name="words_inverted")],
-            },
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(condition=models.Q(("span_count__gte", 200000)), fields=["project"], name="trace_full"),
         ),
         ProtectRows("Ledger"),
         ProtectRows("Trace"),
@@ -528,6 +553,8 @@ class Migration(migrations.Migration):
         ProtectRows("Series"),
         ProtectRows("Rollup"),
         ProtectRows("FollowUp"),
+        ProtectRows("Segment"),
+        ProtectRows("Block"),
         ProtectRows("Tombstone"),
         ProtectRows("Score"),
         ProtectRows("Price"),
@@ -537,9 +564,7 @@ class Migration(migrations.Migration):
                 "ALTER TABLE traces_page ALTER body SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)",
                 "ALTER TABLE traces_chunk ALTER body SET STORAGE EXTERNAL",
                 "ALTER TABLE traces_trace ALTER tally SET STORAGE EXTERNAL",
-                # Hashes don't compress, and statistics of them would cost seconds to gather and tell nothing.
-                "ALTER TABLE traces_words ALTER words SET STORAGE EXTERNAL, ALTER words SET STATISTICS 0, "
-                "SET (toast_tuple_target = 8160)",
+                "ALTER TABLE traces_block ALTER body SET STORAGE EXTERNAL",
                 # Room for a row's next version on its own page, which spares the index.
                 "ALTER TABLE traces_rollup SET (fillfactor = 85, toast_tuple_target = 8160)",
                 "ALTER TABLE traces_ledger SET (fillfactor = 30)",

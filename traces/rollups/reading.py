@@ -63,7 +63,7 @@ def plan(
     extent = Ledger.objects.filter(project_id=project_id).values_list("first_at", "last_at").first()
     if not extent or extent[0] is None or extent[1] is None:
         return [], []
-    first, last = extent
+    first, last = extent[0], extent[1]
     open_start, open_end = start is None or start <= first, end is None or end > last
     if dimension == USER and open_start and open_end and not cuts:
         return [(0, ALL_TIME, 0, 1)], []

@@ -6,9 +6,7 @@ pieces are few.
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from itertools import filterfalse
-from zlib import crc32
+from collections.abc import Iterable
 
 from traces.values import unescape
 
@@ -23,7 +21,8 @@ _MADE_UP = re.compile(
     rb'"(?:(?:lc_|call_|chatcmpl-|msg_|toolu_|resp_|run-)[\w-]{16,}|[^":\s]{1,100}:[0-9a-f]{8}-[0-9a-f-]{27}(?:\|[^"]*)?)\\*(?=")'
 )
 _ENCODED = re.compile(rb"[\w+/=\\:;,.-]+")
-_BREAK = re.compile(rb"\\+[nrt]")
+_ESCAPE = re.compile(rb"\\[nrtu]")
+_BREAK = re.compile(rb"\\[nrt]")
 _AFTER_BACKSLASH = re.compile(rb"\\\\([nrt]\w+)")
 # The keys and constants of the frameworks' own JSON, which would make every trace a hit.
 _PLUMBING = frozenset(
@@ -45,10 +44,10 @@ def pieces_of(values: Iterable[bytes]) -> set[bytes]:
     return set(b'"'.join(objects).split(b'"'))
 
 
-def content_words(pieces: set[bytes]) -> set[bytes]:
+def content_words(pieces: set[bytes]) -> bytes:
     pieces = {p for p in pieces - _PLUMBING if len(p) < 1000 or not _ENCODED.fullmatch(p)}  # not images
     text = _MADE_UP.sub(b"", b'"%b"' % b'"'.join(pieces))
-    if b"\\" in text:
+    if _ESCAPE.search(text):
         if b"\\u" in text:
             text = unescape(text.decode(errors="replace").replace("\\\\u", "\\u")).encode(errors="replace")
         # After two backslashes an "n" is a line break in nested JSON, or a letter in a Windows path.
@@ -56,18 +55,20 @@ def content_words(pieces: set[bytes]) -> set[bytes]:
     return _words(text, letters=True)
 
 
-def query_words(query: str) -> set[bytes]:
-    return _words(query.encode(errors="replace"), letters=False)
+def query_words(query: str) -> list[bytes]:
+    return _words(query.encode(errors="replace"), letters=False).split()
 
 
-def _words(text: bytes, *, letters: bool) -> set[bytes]:
-    words = set(text.translate(_FOLD).split())
-    if not text.isascii():
-        foreign = {word for word in words if not word.isascii()}
-        words -= foreign
-        for word in foreign:
-            words.update(map(str.encode, _unicode_words(word.decode(errors="replace"), letters)))
-    return words
+def _words(text: bytes, *, letters: bool) -> bytes:
+    """Between spaces. With `letters`, each letter of an unspaced script is a word too."""
+    folded = text.translate(_FOLD)
+    if folded.isascii():
+        return folded
+    words = set(folded.split())
+    foreign = (
+        part for word in words if not word.isascii() for part in _unicode_words(word.decode(errors="replace"), letters)
+    )
+    return b" ".join([*filter(bytes.isascii, words), *map(str.encode, set(foreign))])
 
 
 def _unicode_words(text: str, letters: bool) -> Iterable[str]:
@@ -82,17 +83,3 @@ def _unicode_words(text: str, letters: bool) -> Iterable[str]:
         yield from (part[start : start + 2] for start in range(len(part) - 1))
         if letters or len(part) == 1:
             yield from part
-
-
-def hashes(words: Collection[bytes]) -> list[int]:
-    """Four bytes a word take under half the disk and two thirds of the CPU of a tsvector.
-
-    A language has few enough words for 31 bits. Ids and labels are countless, so each has two hashes, below zero.
-    """
-    found = [number >> 1 for number in map(crc32, filter(bytes.isalpha, words))]
-    for word in filterfalse(bytes.isalpha, words):
-        if word.isascii() or not word.decode().isalpha():
-            found += (~(crc32(word) >> 1), ~(crc32(word[::-1], 1) >> 1))
-        else:
-            found.append(crc32(word) >> 1)
-    return found

@@ -1,0 +1,108 @@
+"""Finds traces by the words of their content and by their labels: models, nodes, tags, metadata and the like."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
+from msgspec.structs import astuple
+
+from traces import content, sql, tally
+from traces.prices import listed_name
+from traces.runs import Run, stored_tally
+from traces.search import words
+
+# Up to this many hits are fetched and sorted. With more, walking the traces in order fills a page sooner.
+FEW_HITS = 3000
+
+_LOCKS = 0x5EA2
+_LABELLED = {tally.NODE: "node", tally.TOOL: "tool", tally.PATH: "path", tally.ENDING: "ending"}
+
+
+def lock(project_id: int, *, wait: bool) -> bool:
+    """One indexer for each project, until the transaction ends."""
+    function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
+    [(taken,)] = sql.run(f"SELECT {function}({_LOCKS}, %s::int)::text", [project_id])
+    return bool(taken != "false")
+
+
+@lru_cache(maxsize=2000)
+def label(kind: str, value: str) -> bytes:
+    """The word that stands for a filter's value. No word of content begins with this sign."""
+    return b"#" + hashlib.blake2b(f"{kind}={value}".encode(), digest_size=7).hexdigest().encode()
+
+
+def _labels(run: Run) -> Iterator[bytes]:
+    trace = run.trace
+    yield from (label("tag", tag) for tag in trace.tags)
+    yield from (label(f"meta.{key}", value) for key, value in trace.metadata.items())
+    if trace.graph_version:
+        yield label("version", trace.graph_version)
+    for dimension, key, detail, _ in stored_tally(trace):
+        if dimension == tally.CALL:
+            yield from (label("model", key.lower()), label("model", listed_name(key, None)))
+        elif dimension == tally.EDGE:
+            yield label("edge", f"{key}>{detail}")
+        elif dimension in _LABELLED:
+            yield label(_LABELLED[dimension], key)
+
+
+def add(project_id: int, runs: list[Run]) -> None:
+    """Of a running trace, what is new is added; an ended one is indexed afresh."""
+    from traces.search import index  # with NumPy, which a process that never searches doesn't load
+
+    running = [run.trace.id for run in runs if run.trace.status == "running"]
+    indexed = index.retire(project_id, [run.trace.id for run in runs if run.trace.status != "running"], running)
+    runs = [run for run in runs if not run.trace.hidden]
+    bodies = defaultdict(list)
+    for number, body in sql.run(
+        "SELECT number, body FROM unnest(%s::bigint[], %s::bigint[]) AS seen(number, version), LATERAL ("
+        " SELECT body FROM traces_chunk WHERE project_id = %s AND trace_number = number AND version > seen.version"
+        " OFFSET 0) AS chunk",
+        [sql.array(run.trace.id for run in runs), sql.array(indexed.get(run.trace.id, 0) for run in runs), project_id],
+    ):
+        bodies[number].append(body)
+    index.add(project_id, [(run.trace.id, run.trace.version, _words(run, bodies[run.trace.id])) for run in runs])
+
+
+def _words(run: Run, bodies: list[bytes]) -> bytes:
+    trace = run.trace
+    said = (trace.trace_id.hex, trace.agent, trace.thread_id, trace.user_id, trace.message, *trace.tags)
+    pieces = {text.encode() for text in {*said, *(span.report.name for span in run.spans)} if text}
+    for body in bodies:
+        entries = content.unpack_chunk(body)
+        pieces |= words.pieces_of([value for entry in entries for value in astuple(entry.content) if value])
+    return b" ".join([words.content_words(pieces), *_labels(run)])
+
+
+def forget(project_id: int, trace_numbers: Sequence[int]) -> None:
+    """They are no longer found, and `purge` removes what is left of their words."""
+    from traces.search import index
+
+    index.retire(project_id, trace_numbers, purge=True)
+
+
+def purge(project_id: int, segment_id: int) -> None:
+    from traces.search import index
+
+    lock(project_id, wait=True)
+    index.rewrite(project_id, [segment_id])
+
+
+def holding(project_id: int, wanted: list[bytes]) -> Q:
+    """The condition on Trace that it holds all these words."""
+    import numpy as np
+
+    from traces.search import index
+
+    numbers = index.holding(project_id, b" ".join(wanted))
+    if len(numbers) <= FEW_HITS:
+        return Q(id__any=sql.array(numbers.tolist()))
+    first, last = int(numbers[0]), int(numbers[-1])
+    places = numbers - first
+    bitmap = np.zeros((last - first) // 8 + 1, np.uint8)
+    np.bitwise_or.at(bitmap, places >> 3, (1 << (places & 7)).astype(np.uint8))
+    is_set = "CASE WHEN traces_trace.id BETWEEN %s AND %s THEN get_bit(%s, traces_trace.id - %s) = 1 ELSE false END"
+    return Q(RawSQL(is_set, [first, last, bitmap.tobytes(), first], output_field=BooleanField()))

@@ -1,0 +1,109 @@
+"""The inverted index's arithmetic.
+
+A posting is one number: a word's 47-bit hash, then the 16-bit place of a trace in its segment. Sorting postings
+therefore inverts the text, and sorting several segments' postings together merges them.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from traces.packing import pack, unpack
+
+Numbers = NDArray[np.int64]
+
+PLACE_BITS = 16
+# A look-up reads one block of each segment. At this size most fit in their row.
+BLOCK_POSTINGS = 3000
+# Of a longer word, only its length and this many bytes count.
+HASHED_BYTES = 128
+
+_PLACE = (1 << PLACE_BITS) - 1
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_columns = msgspec.msgpack.Decoder(list[bytes])
+
+
+def hashes(text: bytes) -> tuple[Numbers, Numbers]:
+    """The hash and the offset of each word in a text whose words stand between spaces."""
+    padded = b" %b        " % text
+    spaces = np.frombuffer(padded, np.uint8) == ord(" ")
+    edges = np.flatnonzero(spaces[:-1] != spaces[1:]) + 1
+    starts, lengths = edges[::2], edges[1::2] - edges[::2]
+    eights: NDArray[np.uint64] = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # from each offset
+    mixed = lengths.astype(np.uint64) * _MIX
+    longer = np.arange(len(starts))
+    for done in range(0, HASHED_BYTES, 8):
+        left = lengths[longer] - done
+        value = (mixed[longer] ^ (eights[starts[longer] + done] & _LOW_BYTES[np.minimum(left, 8)])) * _MIX
+        mixed[longer] = (value ^ (value >> np.uint64(32))) * _MIX
+        longer = longer[left > 8]
+        if not longer.size:
+            break
+    return (mixed >> np.uint64(PLACE_BITS + 1)).astype(np.int64), starts - 1
+
+
+def invert(texts: Sequence[bytes]) -> Numbers:
+    """The sorted, distinct postings of texts, each of which has its index as its place."""
+    words, offsets = hashes(b" ".join(texts))
+    counts = np.diff(offsets.searchsorted(np.cumsum([0, *(len(text) + 1 for text in texts)])))
+    postings = words << PLACE_BITS | np.repeat(np.arange(len(texts)), counts)
+    postings.sort()
+    return postings[np.diff(postings, prepend=-1) != 0]
+
+
+def renumber(postings: Numbers, alive: NDArray[np.bool_], first_place: int) -> Numbers:
+    """Drops the postings of dead places, and numbers the others from `first_place`."""
+    if alive.all():
+        return postings + first_place
+    kept = postings[alive[postings & _PLACE]]
+    return kept & ~_PLACE | (np.cumsum(alive) - 1 + first_place)[kept & _PLACE]
+
+
+def blocks(postings: Numbers) -> Iterator[tuple[int, bytes]]:
+    """Each block's last word and its body. A word's postings stay in one block."""
+    hashed = postings >> PLACE_BITS
+    firsts = np.flatnonzero(np.diff(hashed, prepend=-1))
+    words, bounds = hashed[firsts], np.append(firsts, len(postings))
+    counts = np.diff(bounds).astype("<u2")
+    gaps = np.diff(postings.astype("<u2"), prepend=np.uint16(0))
+    gaps[firsts] = postings[firsts]
+    cuts = np.unique(np.append(bounds.searchsorted(np.arange(0, len(postings), BLOCK_POSTINGS)), len(words))).tolist()
+    for low, high in pairwise(cuts):
+        columns = (np.diff(words[low:high], prepend=0), counts[low:high], gaps[bounds[low] : bounds[high]])
+        yield int(words[high - 1]), pack([_by_significance(column) for column in columns])
+
+
+def postings_in(body: bytes) -> Numbers:
+    packed_words, packed_counts, packed_gaps = unpack(body, _columns)
+    counts, gaps = _from_significance(packed_counts, "<u2"), _from_significance(packed_gaps, "<u2")
+    sums = np.cumsum(gaps, dtype=np.int64)
+    firsts = np.cumsum(counts, dtype=np.int64) - counts
+    bases = (np.cumsum(_from_significance(packed_words, "<i8")) << PLACE_BITS) - (sums[firsts] - gaps[firsts])
+    return np.repeat(bases, counts) + sums
+
+
+def places_of(word: int, body: bytes) -> Numbers:
+    postings = postings_in(body)
+    return postings[postings >> PLACE_BITS == word] & _PLACE
+
+
+def pack_numbers(*columns: Numbers) -> bytes:
+    """For numbers that mostly rise in small steps."""
+    return pack([_by_significance(np.diff(column, prepend=0)) for column in columns])
+
+
+def unpack_numbers(body: bytes) -> list[Numbers]:
+    return [np.cumsum(_from_significance(column, "<i8")) for column in unpack(body, _columns)]
+
+
+def _by_significance(column: NDArray[np.integer]) -> bytes:
+    """All first bytes, then all second ones: the high bytes of small numbers then compress to nothing."""
+    return column.view(np.uint8).reshape(-1, column.itemsize).T.tobytes()
+
+
+def _from_significance(data: bytes, kind: str) -> Numbers:
+    return np.frombuffer(data, np.uint8).reshape(np.dtype(kind).itemsize, -1).T.copy().view(kind).ravel()
