@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 
 # One round. More would save little, and would make other projects and live steps wait for longer.
 ROUND_REPORTS = 3000
-ROUND_BATCHES = 1000
+LEAST_REPORTS = 3  # what a batch counts as, however small it is
+ROUND_BATCHES = ROUND_REPORTS // LEAST_REPORTS
 REPRICED_CALLS = 1000
 # Above what kills and restarts do to an innocent batch.
 MAX_TRIES = 5
@@ -45,7 +46,7 @@ class Mark(NamedTuple):
 
 
 def digest(project_id: int) -> int | None:
-    """One round. Returns how many reports it took, or None if another round of this project is under way.
+    """One round. Returns how many reports' worth it took, or None if another round of this project is under way.
 
     A round that raises, hangs or kills its process leaves a mark in Redis. Its batches are then taken one at a time,
     and the one that keeps failing is set aside.
@@ -107,8 +108,9 @@ def _write_mark(project_id: int, mark: Mark) -> Mark:
 
 def _waiting(project_id: int, last_suspect: int) -> list[tuple[int, int]]:
     waiting = sql.run(
-        "SELECT id, reports FROM ingest_batch WHERE project_id = %s AND failure IS NULL ORDER BY id LIMIT %s",
-        [project_id, ROUND_BATCHES],
+        "SELECT id, greatest(reports, %s) FROM ingest_batch "
+        "WHERE project_id = %s AND failure IS NULL ORDER BY id LIMIT %s",
+        [LEAST_REPORTS, project_id, ROUND_BATCHES],
     )
     taken: list[tuple[int, int]] = []
     room = ROUND_REPORTS

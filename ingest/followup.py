@@ -17,13 +17,14 @@ from traces.store import follow_up_delay
 
 logger = logging.getLogger(__name__)
 
-ROUND_TRACES = 300
-ROUND_SPANS = 4000
+ROUND_SPANS = 5000
+LEAST_SPANS = 10  # what a trace counts as, however small it is
+ROUND_TRACES = ROUND_SPANS // LEAST_SPANS
 RETRY_DELAY = timedelta(minutes=1)
 
 
 def follow_up(project_id: int) -> int:
-    """One round. Returns how many spans it went through."""
+    """One round. Returns how many spans' worth it did."""
     with tenant(project_id):
         due = FollowUp.objects.filter(project_id=project_id, due_at__lte=Now()).order_by("due_at")
         numbers = list(due.values_list("trace_number", flat=True)[:ROUND_TRACES])
@@ -33,7 +34,7 @@ def follow_up(project_id: int) -> int:
             if spans < ROUND_SPANS:
                 taken.append(number)
                 unsettled += [] if settled else [trace_id]
-                spans += span_count
+                spans += max(span_count, LEAST_SPANS)
     if unsettled:
         with writing(project_id) as writer:
             writer.reopen(unsettled)

@@ -19,9 +19,9 @@ from traces.rollups.writing import prune_minutes
 
 # A round takes a fraction of a second, and one for the largest trace a few.
 SOFT_LIMIT_S, HARD_LIMIT_S = 40, 50
-# After a round this small, the next waits a little for more.
-SMALL_ROUND = 1000
-DIGEST_REST_S, FOLLOW_UP_REST_S = 0.05, 0.25
+# Each round has a fixed cost, so unless there is a backlog the next waits for more to gather: the busier, the longer.
+DIGEST_REST_S, FOLLOW_UP_REST_S = (0.04, 0.25), (0.15, 0.7)
+RESTED_SPANS_PER_S = 2000
 
 # Silence after which a running trace is `incomplete`. Our SDK sends heartbeats; other clients are silent during a step.
 QUIET_WITH_HEARTBEAT = timedelta(seconds=30)
@@ -35,15 +35,19 @@ def digest(project_id: int) -> None:
     reports = digesting.digest(project_id)
     if reports is None:
         return  # the round that is under way wakes the next
-    release("digest", project_id, DIGEST_REST_S if reports < SMALL_ROUND else 0)
+    release("digest", project_id, _rest(reports, digesting.ROUND_REPORTS, *DIGEST_REST_S))
     _wake_again(project_id)
 
 
 @shared_task(soft_time_limit=SOFT_LIMIT_S, time_limit=HARD_LIMIT_S)
 def follow_up(project_id: int) -> None:
     spans = followup.follow_up(project_id)
-    release("follow_up", project_id, FOLLOW_UP_REST_S if spans < SMALL_ROUND else 0)
+    release("follow_up", project_id, _rest(spans, followup.ROUND_SPANS, *FOLLOW_UP_REST_S))
     _wake_again(project_id)
+
+
+def _rest(taken: int, full_round: int, least_s: float, most_s: float) -> float:
+    return 0 if taken >= full_round else min(max(taken / RESTED_SPANS_PER_S, least_s), most_s)
 
 
 def _wake_again(project_id: int) -> None:

@@ -35,8 +35,9 @@ class CostBreakdown(Struct):
 
 def _shown(share: Share, compared: bool) -> NodeShare:
     own = share.node or None, share.dearest.report.span_id if share.dearest else None, share.visits
+    unknown = None, None, None, None
     usual = round(share.usual_visits, 2), dollars(share.usual_cost), dollars(share.extra), share.reason
-    return NodeShare(*(usage_of(share.spent) + own + (usual if compared else (None,) * len(usual))))
+    return NodeShare(*usage_of(share.spent), *own, *(usual if compared else unknown))
 
 
 class CostView(ProjectView):
