@@ -18,7 +18,7 @@ from ingest import routes
 from ingest.accepting import authorise
 from ingest.protocols.errors import Refused
 from ingest.protocols.limits import MAX_BODY_BYTES
-from ingest.views import RETRY_AFTER_S
+from ingest.views import UNREAD
 
 Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
@@ -44,17 +44,15 @@ def with_ingest(django: Application) -> Application:
             match = _route(scope["path"])
             if match is None:
                 return await _pass_on(django, scope, receive, send)
-            if held > MAX_HELD_BYTES:
-                return await _reply(_busy(), send)
             body = BytesIO()
             request = ASGIRequest(scope, body)
             try:
-                await authorise(request.headers)
+                await authorise(request.headers)  # nothing is read from a stranger
+                if held > MAX_HELD_BYTES:
+                    raise Refused(503, "The server is busy. Try again soon.")
                 await _read(receive, body, MAX_BODY_BYTES)
-            except Refused:
-                pass  # nothing is read from a stranger; the view checks again, and words the refusal
-            except Error:
-                return await _reply(_busy(), send)
+            except (Refused, Error) as error:
+                request.META[UNREAD] = error  # the view words it as its protocol does
             size = body.getbuffer().nbytes
             held += size
             try:
@@ -63,11 +61,6 @@ def with_ingest(django: Application) -> Application:
                 held -= size
 
     return application
-
-
-def _busy() -> HttpResponse:
-    detail = {"detail": "The server can't take this now. Try again soon."}
-    return JsonResponse(detail, status=503, headers={"Retry-After": str(RETRY_AFTER_S)})
 
 
 def _route(path: str) -> ResolverMatch | None:

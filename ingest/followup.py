@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
 from ingest.writing import writing
@@ -39,10 +40,12 @@ def follow_up(project_id: int) -> int:
         with writing(project_id) as writer:
             writer.reopen(unsettled)
     if taken and not _try(project_id, taken):
-        # One trace must not hold up the others.
-        failed = [number for number in taken if len(taken) == 1 or not _try(project_id, [number])]
+        # One trace must not hold up the others. All are put off first, each to its own time, in case it hangs again.
         with tenant(project_id):
-            FollowUp.objects.filter(project_id=project_id, pk__in=failed).update(due_at=Now() + RETRY_DELAY)
+            later = RawSQL("now() + %s * (1 + random())", [RETRY_DELAY])
+            FollowUp.objects.filter(project_id=project_id, pk__in=taken).update(due_at=later)
+        for number in taken if len(taken) > 1 else ():
+            _try(project_id, [number])
     return spans
 
 

@@ -27,6 +27,9 @@ Wording = Callable[[str, str], tuple[bytes, str]]
 
 # OpenTelemetry's exporters drop a batch at once if told to wait past their deadline, which can be 5 s.
 RETRY_AFTER_S = 1
+# LangSmith's background sender tries only four times, however long it is told to wait.
+LANGSMITH_RETRY_AFTER_S = 10
+UNREAD = "wakeline.unread"  # why `ingest/asgi.py` did not read the body
 MAX_REASONS = 100
 
 
@@ -38,7 +41,9 @@ def _plain_refusal(message: str, content_type: str) -> tuple[bytes, str]:
     return msgspec.json.encode({"detail": message}), "application/json"
 
 
-def receives(*methods: str, wording: Wording = _plain_refusal) -> Callable[[View], View]:
+def receives(
+    *methods: str, wording: Wording = _plain_refusal, retry_after_s: int = RETRY_AFTER_S
+) -> Callable[[View], View]:
     """Checks the method and the key, and words each refusal as the protocol does."""
 
     def decorate(view: View) -> View:
@@ -46,6 +51,8 @@ def receives(*methods: str, wording: Wording = _plain_refusal) -> Callable[[View
         async def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
             grant = None
             try:
+                if UNREAD in request.META:
+                    raise request.META[UNREAD]
                 grant = await authorise(request.headers)
                 if request.method not in methods:
                     raise Refused(405, f"Use {' or '.join(methods)} here.")
@@ -60,7 +67,7 @@ def receives(*methods: str, wording: Wording = _plain_refusal) -> Callable[[View
                 status, message = 503, "The database can't take this now. Try again soon."
             response = HttpResponse(*wording(message, request.META.get("CONTENT_TYPE", "")), status)
             if status in (429, 503):
-                response["Retry-After"] = RETRY_AFTER_S
+                response["Retry-After"] = retry_after_s
             elif status == 405:
                 response["Allow"] = ", ".join(methods)
             return response
@@ -106,12 +113,12 @@ async def langsmith_info(request: HttpRequest, grant: KeyGrant) -> HttpResponse:
     return _json(langsmith.INFO, 200)
 
 
-@receives("POST")
+@receives("POST", retry_after_s=LANGSMITH_RETRY_AFTER_S)
 async def langsmith_multipart(request: HttpRequest, grant: KeyGrant) -> HttpResponse:
     return _json(_receipt(await accept(request, grant, langsmith.decode_multipart)))
 
 
-@receives("POST")
+@receives("POST", retry_after_s=LANGSMITH_RETRY_AFTER_S)
 async def langsmith_batch(request: HttpRequest, grant: KeyGrant) -> HttpResponse:
     return _json(_receipt(await accept(request, grant, langsmith.decode_batch)))
 

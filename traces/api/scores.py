@@ -27,7 +27,7 @@ from traces.text import MAX_LABEL, storable
 MAX_TEXT = 10_000
 
 
-@extend_schema_field({"type": ["number", "boolean", "string", "null"]})
+@extend_schema_field({"type": ["number", "boolean", "string"]})
 class ValueField(serializers.Field):
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, str) and len(data) <= MAX_TEXT:
