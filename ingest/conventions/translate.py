@@ -1,6 +1,16 @@
 """Applies every convention that an OpenTelemetry span follows. Some follow two."""
 
-from ingest.conventions import failures, genai, langfuse, langgraph, openinference, openllmetry, pydantic_ai, vercel
+from ingest.conventions import (
+    failures,
+    genai,
+    langfuse,
+    langgraph,
+    langsmith,
+    openinference,
+    openllmetry,
+    pydantic_ai,
+    vercel,
+)
 from ingest.conventions.previews import add_previews
 from ingest.conventions.replies import read_echo
 from ingest.conventions.span import OtelSpan
@@ -9,7 +19,7 @@ from traces import jsontext
 from traces.records import Content, Report
 
 # The first to say something is believed, so the general one comes last.
-CONVENTIONS = (openinference, langfuse, openllmetry, vercel, pydantic_ai, genai)
+CONVENTIONS = (openinference, langfuse, langsmith, openllmetry, vercel, pydantic_ai, genai)
 _MARKERS = frozenset().union(*(convention.MARKERS for convention in CONVENTIONS))
 
 

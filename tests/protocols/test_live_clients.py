@@ -15,6 +15,7 @@ from tests.support.spans import get
 
 GRAPH_CLIENTS = {
     "langsmith": ["LangSmith"],
+    "langsmith_otel": ["LangSmith", "Its OpenTelemetry mode"],
     "openinference": ["OpenTelemetry", "OpenInference"],
     "openllmetry": ["OpenTelemetry", "OpenLLMetry"],
     "langfuse": ["Langfuse"],
@@ -101,7 +102,7 @@ def test_parallel_runs_each_have_their_own_tree(traced):
 
 
 # Langfuse sends an exception's text without its type, so there a cancellation is an error with no message.
-@pytest.mark.parametrize("client", ["langsmith", "openinference", "openllmetry"])
+@pytest.mark.parametrize("client", ["langsmith", "langsmith_otel", "openinference", "openllmetry"])
 @pytest.mark.parametrize("thread", ["cancelled", "left"])
 def test_a_caller_that_leaves_cancels_the_run(projects, client, thread):
     (run,) = runs(projects[client], thread)
@@ -145,6 +146,16 @@ def test_langsmith_runs_that_name_no_trace_find_it_by_their_parents(project):
     project.drain()
     (run,) = get(project, "traces")["results"]
     assert (run["id"], run["status"], run["span_count"], run["answer"]) == (ids[0].hex, "ok", 3, "done")
+
+
+@pytest.mark.parametrize("status", ["cancelled", "interrupted"])
+def test_a_langsmith_run_that_was_stopped_on_purpose_is_no_error(project, status):
+    client = langsmith.Client(str(project.http.base_url), api_key=project.key, auto_batch_tracing=False)
+    run_id = uuid4()
+    client.create_run("support", {"input": "go"}, "chain", id=run_id)
+    client.update_run(run_id, error="The user hung up", status=status)
+    project.drain()
+    assert get(project, f"traces/{run_id.hex}")["status"] == status
 
 
 def port_of(process):

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from ingest.conventions import failures, langgraph
+from ingest.conventions import langgraph
+from ingest.conventions.langsmith import kind_of, read_ending
 from ingest.conventions.previews import add_previews
 from ingest.conventions.replies import read_reply
 from ingest.conventions.usage import read_usage
@@ -14,11 +15,10 @@ from ingest.conventions.values import as_label, as_object, as_picodollars
 from ingest.protocols.fields import hex_id, time_us
 from traces import jsontext
 from traces.messages.parts import first
-from traces.records import Content, Event, Kind, Report
+from traces.records import Content, Event, Report
 
 TraceOf = Callable[[str], str | None]
 
-_KINDS: dict[str, Kind] = {"llm": "model", "tool": "tool", "retriever": "retriever", "embedding": "embedding"}
 _MILLISECOND = 1000
 _NOTHING = (b"", b"null")
 
@@ -38,6 +38,7 @@ class Run(Struct, gc=False):
     outputs: Raw = Raw()
     extra: Any = None
     error: Any = None
+    status: Any = None
     events: Any = None
     serialized: Any = None
     reference_example_id: Any = None
@@ -70,7 +71,7 @@ class RunReader:
             span_id=hex_id(run_id or run.id, "id"),
             parent_id=hex_id(run.parent_run_id, "parent_run_id") if run.parent_run_id else None,
             name=as_label(run.name),
-            kind=_KINDS.get(run.run_type.lower(), "other") if run.run_type else None,
+            kind=kind_of(run.run_type) if run.run_type else None,
             source="langsmith",
             service=as_label(run.session_name),
         )
@@ -80,8 +81,8 @@ class RunReader:
             input=None if inputs in _NOTHING else inputs,
             output=None if outputs in _NOTHING or (outputs == b"{}" and report.ended_us is None) else outputs,
         )
-        if run.error and report.ended_us is not None:
-            failures.read_error_text(report, content, str(run.error))
+        if report.ended_us is not None:
+            read_ending(report, content, run.error, run.status)
         extra = as_object(run.extra)
         metadata = as_object(extra.get("metadata"))
         if report.kind in ("model", "embedding", None):

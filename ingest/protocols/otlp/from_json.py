@@ -7,11 +7,10 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from ingest.conventions.span import OtelSpan, SpanEvent
-from ingest.conventions.values import as_label
 from ingest.protocols import batches
 from ingest.protocols.errors import Refused
 from ingest.protocols.limits import MAX_NESTING
-from ingest.protocols.otlp.spans import TOO_DEEP, Origin
+from ingest.protocols.otlp.spans import TOO_DEEP, Origin, source_of
 from traces import jsontext
 from traces.records import Delivery, Event
 
@@ -111,7 +110,7 @@ def decode(body: bytes) -> Delivery:
     for r, group in enumerate(resources):
         origin = Origin(_attributes(group.resource.attributes if group.resource else None), delivery.warnings)
         for s, scope in enumerate(group.scope_spans or ()):
-            origin.scope = as_label(scope.scope and scope.scope.name) or "otlp"
+            origin.scope = source_of(scope.scope.name if scope.scope else None)
             where = f"resourceSpans[{r}].scopeSpans[{s}].spans"
             batches.add_events(delivery, where, scope.spans or (), partial(_read_span, origin))
     return delivery
@@ -128,10 +127,7 @@ def _read_span(origin: Origin, raw: Raw) -> Event:
             for event in sent.events
         ]
     if sent.links:
-        span.attributes["otel.links"] = [
-            {"trace_id": link.trace_id, "span_id": link.span_id, "attributes": _attributes(link.attributes)}
-            for link in sent.links
-        ]
+        span.attributes["otel.links"] = [_link(link) for link in sent.links]
     span.dropped_attributes = _whole(sent.dropped_attributes_count, "droppedAttributesCount")
     return origin.event(
         sent.trace_id,
@@ -143,6 +139,11 @@ def _read_span(origin: Origin, raw: Raw) -> Event:
         _whole(sent.flags, "flags"),
         span,
     )
+
+
+def _link(sent: Link) -> dict[str, Any]:
+    trace_id, span_id = ((digits or "").lower() for digits in (sent.trace_id, sent.span_id))
+    return {"trace_id": trace_id, "span_id": span_id, "attributes": _attributes(sent.attributes)}
 
 
 def _whole(sent: Any, field: str) -> int:

@@ -13,11 +13,10 @@ from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from ingest.conventions.span import OtelSpan, SpanEvent
-from ingest.conventions.values import as_label
 from ingest.protocols import batches
 from ingest.protocols.errors import Refused
 from ingest.protocols.limits import MAX_NESTING
-from ingest.protocols.otlp.spans import TOO_DEEP, Origin
+from ingest.protocols.otlp.spans import TOO_DEEP, Origin, source_of
 from traces.records import Delivery, Event
 
 # The tags that open a resource, a scope, a span, and a span's attribute, event or link.
@@ -34,7 +33,7 @@ def decode(body: bytes) -> Delivery:
     for r, group in enumerate(resources):
         origin = Origin(_attributes(group.resource.attributes), delivery.warnings)
         for s, scope in enumerate(group.scope_spans):
-            origin.scope = as_label(scope.scope.name) or "otlp"
+            origin.scope = source_of(scope.scope.name)
             where = f"resourceSpans[{r}].scopeSpans[{s}].spans"
             batches.add_events(delivery, where, scope.spans, partial(_read_span, origin))
     return delivery

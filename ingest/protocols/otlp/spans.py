@@ -15,6 +15,13 @@ TOO_DEEP = "[cut by Wakeline: nested too deeply]"
 MAX_RESOURCE_BYTES = 4096
 _REMOTE_PARENT = 0x300
 _KINDS = {2: "server", 3: "client", 4: "producer", 5: "consumer"}
+# The sources that stand for other protocols, whose spans are sent as they start and may have longer ids.
+_OTHER_SOURCES = ("wakeline", "langsmith")
+
+
+def source_of(scope_name: str | None) -> str:
+    name = as_label(scope_name) or "otlp"
+    return f"{name} over otlp" if name in _OTHER_SOURCES else name
 
 
 class Origin:
