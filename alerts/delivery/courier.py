@@ -82,8 +82,9 @@ def _settle(message: Message, error: DeliveryError | None) -> None:
         state = "failed"
         log.warning("Gave up on message %s: %s", message.id, error)
     attempt = {"at": now.isoformat(), "error": error and excerpt(str(error), 500)}
+    asked = timedelta(seconds=error.wait_s if error else 0)
     # Pausing for a quarter of the outage so far backs off exponentially, and keeps the extra delay in proportion.
-    due_at = now + min(max(age / 4, MIN_PAUSE), MAX_PAUSE)
+    due_at = now + min(max(age / 4, MIN_PAUSE, asked), MAX_PAUSE)
     with maintenance():
         Message.objects.filter(id=message.id).update(state=state, due_at=due_at, attempts=[*message.attempts, attempt])
         outbox.announce(message.alert)

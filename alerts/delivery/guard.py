@@ -43,8 +43,8 @@ def parse(text: str) -> httpx.URL:
     return url
 
 
-def post(text: str, body: bytes, headers: dict[str, str]) -> int:
-    """Posts JSON and gives the status. Redirects are not followed, and the answer's body is never read."""
+def post(text: str, body: bytes, headers: dict[str, str]) -> httpx.Response:
+    """Posts JSON and gives the answer, whose body is never read. Redirects are not followed."""
     url = parse(text)
     try:
         found = socket.getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
@@ -68,18 +68,18 @@ def _check(host: str, addresses: list[str]) -> None:
         )
 
 
-async def _post(url: httpx.URL, addresses: list[str], body: bytes, headers: dict[str, str]) -> int:
+async def _post(url: httpx.URL, addresses: list[str], body: bytes, headers: dict[str, str]) -> httpx.Response:
     headers = {"Host": url.netloc.decode(), "Content-Type": "application/json", "User-Agent": "Wakeline", **headers}
     # A proxy from the environment would be a second way out, and an unchecked one. SSL_CERT_FILE still holds.
     client = httpx.AsyncClient(
         trust_env=False, verify=httpx.create_ssl_context(), timeout=httpx.Timeout(None, connect=TIMEOUT_S / 3)
     )
 
-    async def send(address: str) -> int:
+    async def send(address: str) -> httpx.Response:
         # Connect to the address that was checked: a second look-up could answer differently.
         pinned, name = url.copy_with(host=address), {"sni_hostname": url.raw_host.decode()}
         async with client.stream("POST", pinned, content=body, headers=headers, extensions=name) as reply:
-            return reply.status_code
+            return reply
 
     async with asyncio.timeout(TIMEOUT_S), client:
         for address in addresses[:-1]:

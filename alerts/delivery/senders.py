@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import re
 import smtplib
 import time
 from html import escape
@@ -19,6 +20,8 @@ from alerts.models import SECRET_PREFIX, Channel, Message
 
 # Slack refuses a longer section.
 MAX_SLACK_TEXT = 3000
+# Slack's answers to a bad message, a forbidden one and a webhook that was removed. Trying again changes none.
+SLACK_REFUSALS = (400, 403, 404)
 
 
 def send(message: Message) -> None:
@@ -58,11 +61,12 @@ def _send_email(message: Message, notice: Notice) -> None:
 
 
 def _slack_body(notice: Notice) -> bytes:
-    # Plain text blocks keep a name such as "<!channel>" from becoming a mention.
+    # Plain text blocks keep a name such as "<!channel>" from becoming a mention, and ":id:" stays no emoji.
     lists = ["\n".join([part.heading, *(f"• {row.label}: {row.value}" for row in part.rows)]) for part in notice.lists]
-    texts = [{"type": "plain_text", "text": text[:MAX_SLACK_TEXT]} for text in [notice.title, notice.text, *lists]]
-    texts.append({"type": "mrkdwn", "text": f"<{settings.BASE_URL}{notice.path}|Open in Wakeline>"})
-    blocks = [{"type": "section", "text": text} for text in texts]
+    said = [notice.title, notice.text, *lists]
+    texts = [{"type": "plain_text", "text": text[:MAX_SLACK_TEXT], "emoji": False} for text in said]
+    link = {"type": "mrkdwn", "text": f"<{escape(settings.BASE_URL + notice.path, quote=False)}|Open in Wakeline>"}
+    blocks = [{"type": "section", "text": text} for text in [*texts, link]]
     return msgspec.json.encode({"text": escape(notice.title, quote=False), "mrkdwn": False, "blocks": blocks})
 
 
@@ -87,10 +91,14 @@ def _send_webhook(message: Message, channel: Channel, notice: Notice) -> None:
 
 
 def _post(channel: Channel, body: bytes, headers: dict[str, str]) -> None:
-    status = guard.post(channel.url, body, headers)
+    reply = guard.post(channel.url, body, headers)
+    status = reply.status_code
     if 300 <= status < 400:
         raise DeliveryError(f"The receiver redirected ({status}). Give the final URL instead.", retry=False)
     if status == 410:
         raise DeliveryError("The receiver says that this URL is gone for good (410).", retry=False)
+    if channel.kind == "slack" and status in SLACK_REFUSALS:
+        raise DeliveryError(f"Slack refused the message ({status}). Check the webhook and its channel.", retry=False)
     if status >= 400:
-        raise DeliveryError(f"The receiver answered {status}.", retry=True)
+        wait = re.fullmatch("[0-9]{1,9}", reply.headers.get("retry-after", ""))
+        raise DeliveryError(f"The receiver answered {status}.", retry=True, wait_s=int(wait[0]) if wait else 0)

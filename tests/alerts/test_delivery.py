@@ -64,6 +64,23 @@ def test_slack_gets_names_as_plain_text(project):
     assert {block["text"]["type"] for block in body["blocks"] if "<!" in block["text"]["text"]} == {"plain_text"}
 
 
+def test_a_removed_slack_webhook_is_not_tried_again(project):
+    with receiver(statuses=[404]) as hook:
+        budget(project, emails=[], channels=[channel(project, hook.url, "slack")["id"]])
+        send(project, costing(0.5))
+        [message] = settled(project, 1)[0]["messages"]
+    assert (message["state"], len(hook.requests)) == ("failed", 1)
+
+
+def test_a_rate_limited_message_waits_as_long_as_it_is_asked_to(project):
+    with receiver(statuses=[429], headers={"Retry-After": "600"}) as hook:
+        budget(project, emails=[], channels=[channel(project, hook.url, "slack")["id"]])
+        send(project, costing(0.5))
+        [attempt] = wait_for(lambda: first_message(project)["attempts"])
+    due = datetime.fromisoformat(first_message(project)["next_attempt_at"])
+    assert due - datetime.fromisoformat(attempt["at"]) == timedelta(minutes=10)
+
+
 def test_the_test_button_tries_once_and_says_why_it_failed(project):
     with receiver(statuses=[500]) as hook:
         message = try_out(project, channel(project, hook.url))

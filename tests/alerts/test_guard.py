@@ -84,14 +84,14 @@ def test_loopback_is_forbidden_unless_the_operator_allows_it(network):
         with override_settings(WEBHOOK_ALLOWED_NETWORKS=[]), pytest.raises(DeliveryError, match="private or local"):
             guard.post(url, b"{}", {})
         assert local.requests == []
-        assert guard.post(url, b"{}", {}) == 200
+        assert guard.post(url, b"{}", {}).status_code == 200
 
 
 def test_a_name_that_changes_its_answer_is_reached_at_the_checked_address(network):
     with receiver() as outside:
         network.open.add(outside.address)
         network.names = {"hooks.test": [[ALLOWED], [FORBIDDEN]]}
-        assert guard.post(f"http://hooks.test:{outside.port}/", b"{}", {}) == 200
+        assert guard.post(f"http://hooks.test:{outside.port}/", b"{}", {}).status_code == 200
     assert network.tried == [outside.address]
     assert outside.requests[0].headers["host"] == f"hooks.test:{outside.port}"
 
@@ -102,7 +102,7 @@ def test_redirects_and_proxies_are_not_followed(network, monkeypatch):
         network.names = {"hooks.test": [[ALLOWED]]}
         monkeypatch.setenv("http_proxy", inside.url)
         monkeypatch.setenv("no_proxy", "")
-        assert guard.post(f"http://hooks.test:{outside.port}/", b"{}", {}) == 307
+        assert guard.post(f"http://hooks.test:{outside.port}/", b"{}", {}).status_code == 307
     assert network.tried == [outside.address]
 
 
@@ -119,6 +119,6 @@ def test_the_certificate_is_checked_against_the_name(network, monkeypatch, tmp_p
     with receiver(tls=tls) as secure:
         network.open.add(secure.address)
         network.names = {"hooks.test": [[ALLOWED]], "other.test": [[ALLOWED]]}
-        assert guard.post(f"https://hooks.test:{secure.port}/", b"{}", {}) == 200
+        assert guard.post(f"https://hooks.test:{secure.port}/", b"{}", {}).status_code == 200
         with pytest.raises(DeliveryError, match="CERTIFICATE_VERIFY_FAILED"):
             guard.post(f"https://other.test:{secure.port}/", b"{}", {})
