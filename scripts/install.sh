@@ -1,5 +1,8 @@
 # Sourced by the other scripts, from the root of the clone. Each function does nothing when its work is done.
 
+# uv compiles nothing, so without a bytecode cache every start and command would compile Django again.
+unset PYTHONDONTWRITEBYTECODE
+
 # Installs the server, the SDK and one dependency group into .venv, at the versions in requirements.txt.
 install_python() {
     wanted=$({ pwd; cat pyproject.toml sdk/pyproject.toml requirements.txt; } | cksum)

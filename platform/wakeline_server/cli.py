@@ -76,7 +76,7 @@ def up(host: str, port: int, webs: int, workers: int, demo: bool) -> None:
     if demo and not (Path("examples").is_dir() and find_spec("langgraph")):
         raise SetupError("The demo agents come with the source. In a clone of it, run: scripts/up --demo")
     with suppress(Stopped):
-        stack.up(roles.listen(host, port), webs=webs, workers=workers, demo=demo)
+        stack.up(host, port, webs=webs, workers=workers, demo=demo)
 
 
 @main.command()

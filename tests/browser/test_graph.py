@@ -70,7 +70,7 @@ def test_parallel_branches_and_send(page, project, home):
 
 def test_the_current_node_pulses_while_it_runs(server, make_project, open_page):
     project, go_on, run_id = make_project(), threading.Event(), uuid4()
-    page = open_page(project.owner_email)
+    page = open_page(project.owner_email, reduced_motion="no-preference")
     with traced(server, project), ThreadPoolExecutor() as pool:
         graph = wakeline.watch(researcher(pause=lambda: go_on.wait(60)))
         pool.submit(graph.invoke, {"rounds": 1}, {"run_id": run_id})

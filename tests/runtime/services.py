@@ -90,7 +90,7 @@ def pgbouncer(folder, postgres_port):
     hand_over(folder)
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
     assert program, "Install PgBouncer, or run scripts/test"
-    with serving([program, "pgbouncer.ini"], port, folder, signal.SIGQUIT, **UNPRIVILEGED):
+    with serving([program, "pgbouncer.ini"], port, folder, signal.SIGKILL, **UNPRIVILEGED):
         yield port
 
 

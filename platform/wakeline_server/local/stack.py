@@ -28,24 +28,29 @@ def worker_children(processes: int) -> list[Child]:
 
 
 @contextmanager
-def services(holder: str) -> Iterator[Supervisor]:
-    """Holds the data directory, with an embedded service in place of each URL not set, and Django set up."""
+def _supervising(holder: str) -> Iterator[Supervisor]:
+    """Holds the data directory, having ended what a killed server left running."""
     data_dir = environment.data_dir()
     with directory.claim(data_dir, holder), Supervisor(data_dir / "processes.json") as supervisor:
-        embedded: list[postgres.Postgres | valkey.Valkey] = []
-        if not environment.own_setting("DATABASE_URL"):
-            embedded.append(postgres.Postgres(data_dir))
-        if not environment.own_setting("REDIS_URL"):
-            embedded.append(valkey.Valkey(data_dir))
-        for service in embedded:
-            # The download starts threads, which a process that forks must not have.
-            supervisor.run_once("fetch", service.bin_dir)
-            service.start(supervisor)
-            os.environ[service.variable] = service.url
-        roles.load()
-        for service in embedded:
-            service.wait_until_ready()
         yield supervisor
+
+
+def _start_services(supervisor: Supervisor) -> None:
+    """Starts an embedded service in place of each URL not set, and sets Django up."""
+    data_dir = environment.data_dir()
+    embedded: list[postgres.Postgres | valkey.Valkey] = []
+    if not environment.own_setting("DATABASE_URL"):
+        embedded.append(postgres.Postgres(data_dir))
+    if not environment.own_setting("REDIS_URL"):
+        embedded.append(valkey.Valkey(data_dir))
+    for service in embedded:
+        # The download starts threads, which a process that forks must not have.
+        supervisor.run_once("fetch", service.bin_dir)
+        service.start(supervisor)
+        os.environ[service.variable] = service.url
+    roles.load()
+    for service in embedded:
+        service.wait_until_ready()
 
 
 @contextmanager
@@ -54,19 +59,22 @@ def database() -> Iterator[None]:
     with ExitStack() as stack:
         while not environment.own_setting("DATABASE_URL"):
             try:
-                stack.enter_context(services(directory.COMMAND))
+                supervisor = stack.enter_context(_supervising(directory.COMMAND))
             except directory.DirectoryInUse:
                 if environment.setting("DATABASE_URL"):
                     break
                 time.sleep(0.1)  # the server is still starting
             else:
+                _start_services(supervisor)
                 stack.callback(_close_pool)
         roles.set_up_django()
         yield
 
 
-def up(listener: socket.socket, *, webs: int, workers: int, demo: bool) -> None:
-    with services(directory.SERVER) as supervisor:
+def up(host: str, port: int, *, webs: int, workers: int, demo: bool) -> None:
+    with _supervising(directory.SERVER) as supervisor:
+        listener = roles.listen(host, port)  # only now: a killed server's children hold the port until they end
+        _start_services(supervisor)
         supervisor.run_once("migrate", partial(_prepare, demo))
         directory.write_json(environment.data_dir() / environment.SHARED_SETTINGS_FILE, environment.own_settings())
         children = [*worker_children(workers), Child("scheduler", roles.scheduler), *web_children(listener, webs)]
