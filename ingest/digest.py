@@ -48,8 +48,8 @@ class Mark(NamedTuple):
 def digest(project_id: int) -> int | None:
     """One round. Returns how many reports' worth it took, or None if another round of this project is under way.
 
-    A round that raises, hangs or kills its process leaves a mark in Redis. Its batches are then taken one at a time,
-    and the one that keeps failing is set aside.
+    A round that raises, hangs or kills its process leaves a mark in Redis. Its batches are then taken by halves,
+    until the one that keeps failing stands alone and is set aside.
     """
     mark = None
     try:
@@ -64,31 +64,33 @@ def digest(project_id: int) -> int | None:
                 return 0
             ids = [batch_id for batch_id, _ in batches]
             tries = earlier.tries + 1 if earlier.first == ids[0] else 1
-            if tries > MAX_TRIES:
+            if tries > MAX_TRIES and earlier.first == earlier.last:
                 _set_aside(project_id, ids[0], "Digesting this batch kept killing its worker.")
                 return 0
             with writing(project_id) as writer:
-                mark = _write_mark(project_id, Mark(ids[0], max(earlier.last, ids[-1]), tries))
+                mark = _write_mark(project_id, Mark(ids[0], ids[-1], tries))
                 _take_in(writer, ids)
     except Exception as error:
         if mark is None:
             raise
-        _note_failure(project_id, mark, error)
+        _note_failure(project_id, earlier, mark, error)
         return 0
-    if ids[-1] >= mark.last:
+    if ids[-1] < earlier.last:
+        _write_mark(project_id, Mark(0, earlier.last, 0))
+    else:
         client().delete(_key(project_id))
     return sum(reports for _, reports in batches)
 
 
-def _note_failure(project_id: int, mark: Mark, error: Exception) -> None:
+def _note_failure(project_id: int, earlier: Mark, mark: Mark, error: Exception) -> None:
     hung = isinstance(error, SoftTimeLimitExceeded) or isinstance(error.__cause__, psycopg.errors.QueryCanceled)
     too_large = isinstance(error.__cause__, psycopg.errors.ProgramLimitExceeded)
     if isinstance(error, OperationalError | InterfaceError | RedisError) and not hung and not too_large:
         # A database that is down or full is no batch's fault.
-        _write_mark(project_id, mark._replace(tries=mark.tries - 1))
+        _write_mark(project_id, earlier)
         raise error
     logger.error("A round of project %s failed, from batch %s", project_id, mark.first, exc_info=error)
-    if mark.tries >= (MAX_HANGS if hung else MAX_TRIES):
+    if mark.first == mark.last and mark.tries >= (MAX_HANGS if hung else MAX_TRIES):
         reason = "Digesting this batch took too long." if hung else excerpt(f"{type(error).__name__}: {error}", 500)
         _set_aside(project_id, mark.first, reason)
 
@@ -117,9 +119,10 @@ def _waiting(project_id: int, last_suspect: int) -> list[tuple[int, int]]:
     for batch_id, reports in waiting:
         taken.append((batch_id, reports))
         room -= reports
-        if room <= 0 or batch_id <= last_suspect:
+        if room <= 0:
             break
-    return taken
+    suspects = [batch for batch in taken if batch[0] <= last_suspect]
+    return suspects[: (len(suspects) + 1) // 2] or taken
 
 
 def _set_aside(project_id: int, batch_id: int, reason: str) -> None:

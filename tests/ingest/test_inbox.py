@@ -57,7 +57,7 @@ def one_span(trace_id):
 
 
 def test_a_failing_batch_is_set_aside_alone_and_can_be_retried(project):
-    _, bad, _ = stored(project, one_span("a" * 32), b"\x09 from a newer version", one_span("b" * 32))
+    bad = stored(project, *[one_span("a" * 32)] * 70, b"\x09 from a newer version", *[one_span("b" * 32)] * 30)[70]
     assert project.drain()["failed"] == 1
     assert get(project, "stats")["totals"]["traces"] == 2
     [problem] = get(project, "pipeline/problems")["results"]
