@@ -25,7 +25,7 @@ class ThreadOut(Struct):
     id: str
     status: Literal["running", "waiting", "completed", "failed"]
     runs: int
-    tokens: int
+    tokens: int | None  # null where there were calls and none gave its usage
     model_calls: int
     unpriced_calls: int
     cost_usd: str | None
@@ -42,7 +42,7 @@ def _threads_out(project_id: int, threads: list[Thread]) -> list[ThreadOut]:
             thread.thread_id,
             thread_status(thread.status),  # type: ignore[arg-type]
             thread.runs,
-            thread.tokens,
+            thread.tokens or (None if thread.model_calls else 0),
             thread.model_calls,
             thread.unpriced_calls,
             cost_of(thread.cost, thread.model_calls, thread.unpriced_calls),

@@ -75,7 +75,7 @@ class MeView(OpenView):
             person = Person(
                 user.email, user.name, user.is_superuser, user.has_usable_password(), may_create_organisation(user)
             )
-            members = user.memberships.select_related("organisation").order_by("organisation__slug")
+            members = user.memberships.select_related("organisation").order_by("organisation_id")
             organisations = list(map(show_membership, members.prefetch_related("projects", "organisation__projects")))
         empty = not person and not User.objects.exists()
         signup_open = settings.OPEN_SIGNUP and not empty

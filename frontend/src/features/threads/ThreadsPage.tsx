@@ -64,7 +64,7 @@ const COLUMNS: Column<Thread>[] = [
     header: "Cost",
     sort: "cost_usd",
     numeric: true,
-    cell: (thread) => <Cost usd={thread.cost_usd} unpriced={thread.unpriced_calls} />,
+    cell: (thread) => <Cost usd={thread.cost_usd} unpriced={thread.unpriced_calls} noUsage={thread.tokens === null} />,
   },
 ];
 

@@ -87,5 +87,5 @@ export const traceColumns = (preview: Column<Trace>["cell"]): Column<Trace>[] =>
     wideOnly: true,
     cell: (trace) => <TraceDuration trace={trace} />,
   },
-  { header: "Cost", sort: "cost_usd", width: 96, numeric: true, cell: (trace) => <TraceCost trace={trace} /> },
+  { header: "Cost", sort: "cost_usd", width: 112, numeric: true, cell: (trace) => <TraceCost trace={trace} /> },
 ];
