@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -42,7 +41,7 @@ def measure_wakeline(stack: Stack, load: Load) -> tuple[Figures, str, str]:
     empty = stack.table_bytes()
     figures = {RATE: ingest(stack, project, load), DISK: (stack.table_bytes() - empty).total() / load.spans}
     trace_id = project.get("traces?sort=started_at")["results"][-1]["id"]
-    word = re.findall(r"order (A\d+)", project.fetch(f"traces/{trace_id}/export").decode())[0]
+    word = project.order_of(trace_id)
     requests = {
         "trace list": lambda: project.get("traces?limit=50")["results"],
         "one trace": lambda: project.get(f"traces/{trace_id}")["spans"],

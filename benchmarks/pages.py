@@ -34,6 +34,7 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
     ]
     traces = [page["results"][0] for page in sample if page["results"]]
     spans = [(trace["id"], project.get(f"traces/{trace['id']}")["spans"][-1]["id"]) for trace in traces]
+    orders = [project.order_of(trace["id"]) for trace in traces]
     deep = ["traces?limit=500&sort=-cost_usd"]
     while len(deep) < 40 and (following := project.get(deep[-1])["next"]):
         deep.append("traces?" + urlsplit(following).query)
@@ -50,7 +51,7 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
         "list, model and metadata": lambda rng: (
             f"traces?filter=model:claude-sonnet-4-5+meta.plan:team&to={some_time(rng)}"
         ),
-        "search, rare word": lambda rng: f"traces?q={rng.choice(traces)['question'].split()[-1]}",
+        "search, rare word": lambda rng: f"traces?q={rng.choice(orders)}",
         "search, any word": lambda rng: f"traces?q={words[int(len(words) ** rng.random()) - 1]}",
         "search, two words": lambda rng: f"traces?q={rng.choice(words[100:2000])}+{rng.choice(words[100:2000])}",
         "chart, 24 hours": lambda rng: f"stats?interval=hour&{zone}&{recent(1, rng)}",

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import statistics
 import tempfile
 import threading
@@ -77,6 +78,10 @@ class Project:
     def post(self, path: str, value: object) -> Any:
         headers = {"content-type": "application/json"}
         return json.loads(self.send(self._address(path), json.dumps(value).encode(), headers))
+
+    def order_of(self, trace_id: str) -> str:
+        """The order number in a generated run's question: a word of that run alone."""
+        return str(re.findall(r"order (A\d+)", self.fetch(f"traces/{trace_id}/export").decode())[0])
 
     def drain(self) -> None:
         while (pipeline := self.get("pipeline"))["pending"]:

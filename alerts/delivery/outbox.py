@@ -34,7 +34,8 @@ def raise_alert(source: Budget | Rule, notice: Notice, *, may_storm: bool) -> No
         if len(recent.values("id")[:BURST]) == BURST:
             alert.handling = "held"
     alert.save()
-    log.warning("Alert for %s: %r", source.project or source.organisation, notice.title)
+    owner = str(source.project or source.organisation)
+    transaction.on_commit(lambda: log.warning("Alert for %s: %r", owner, notice.title))
     if alert.handling != "held":
         enqueue(alert, source.emails, source.channels)
     announce(alert)

@@ -14,7 +14,7 @@ MINUTES_READ, MINUTES_WRITTEN, MINUTES_KEPT = DAY, DAY + 6 * HOUR, DAY + 12 * HO
 
 def grains_of(dimension: int) -> tuple[int, ...]:
     """Coarsest first. Every time zone's day begins on a quarter hour. Users are many, so they get fewer grains."""
-    return (DAY, QUARTER_HOUR) if dimension == USER else (DAY, HOUR, QUARTER_HOUR, MINUTE)
+    return (DAY, QUARTER_HOUR) if dimension == USER else (DAY, 4 * HOUR, HOUR, QUARTER_HOUR, MINUTE)
 
 
 def cover(low: float, high: float, grains: tuple[int, ...], now: float) -> Iterator[tuple[int | None, float, float]]:

@@ -81,12 +81,15 @@ def plan(
     return pieces, ragged
 
 
-def rows_in(pieces: list[Piece], project_id: int, dimension: int) -> tuple[str, list[Any]]:
+def rows_in(
+    pieces: list[Piece], project_id: int, dimension: int, series: list[int] | None = None
+) -> tuple[str, list[Any]]:
     """A FROM clause with the pieces' rollups as `held` and their slots as `piece.slot`."""
+    some = "" if series is None else f"AND series = ANY('{sql.array(series)}'::bigint[])"
     clause = (
         "unnest(%s::int[], %s::int[], %s::bigint[], %s::bigint[]) AS piece(slot, grain, low, high), LATERAL ("
         " SELECT * FROM traces_rollup WHERE project_id = %s AND dimension = %s::smallint AND grain = piece.grain"
-        " AND start >= piece.low AND start < piece.high OFFSET 0) AS held"
+        f" AND start >= piece.low AND start < piece.high {some} OFFSET 0) AS held"
     )
     return clause, [*map(sql.array, zip(*pieces, strict=True)), project_id, int(dimension)]
 
@@ -99,22 +102,34 @@ def _stored(
     wanted: dict[str, list[str]],
     histograms: bool,
 ) -> Groups:
-    source, parameters = rows_in(pieces, project_id, dimension)
-    if by or wanted:
-        source += ", traces_series AS named WHERE named.project_id = %s AND named.dimension = %s::smallint"
-        source += " AND named.number = held.series" + "".join(f" AND named.{name} = ANY(%s::text[])" for name in wanted)
-        parameters += [project_id, int(dimension), *wanted.values()]
-        if dimension == USER and "key" in wanted:  # by number, since users are too many to scan by name
-            source += " AND named.number = ANY(%s::bigint[]) AND held.series = ANY(%s::bigint[])"
-            parameters += [sql.array(series_number(Name(USER, "", "", user, "")) for user in wanted["key"])] * 2
-    keys = ", ".join(["piece.slot", *(f"named.{column}" for column in by)])
-    sums = ", ".join(f"sum(held.{name})" for name in SUMS)
-    bins = "string_agg(held.bins, '')" if histograms else "NULL"
+    source, parameters = rows_in(
+        pieces, project_id, dimension, _series(project_id, dimension, wanted) if wanted else None
+    )
+    sums = ", ".join(f"sum({name}) AS {name}" for name in SUMS)
+    sums += ", string_agg(bins, '') AS bins" if histograms else ", NULL"
+    statement = f"SELECT slot, {sums} FROM {source} GROUP BY slot"
+    if by:
+        # Names are looked up after summing, once for each series, so that no estimate can lead to a slow join.
+        keys = ", ".join(["slot", *by])
+        statement = (
+            f"SELECT {keys}, {sums} FROM (SELECT slot, series, {sums} FROM {source} GROUP BY slot, series) AS summed,"
+            f" LATERAL (SELECT {', '.join(by)} FROM traces_series WHERE project_id = %s AND dimension = %s::smallint"
+            f" AND number = summed.series OFFSET 0) AS named GROUP BY {keys}"
+        )
+        parameters += [project_id, int(dimension)]
     width = len(by) + 1
     return {
         row[:width]: Sums([int(value or 0) for value in row[width:-1]], row[-1] or b"")
-        for row in sql.run(f"SELECT {keys}, {sums}, {bins} FROM {source} GROUP BY {keys}", parameters)
+        for row in sql.run(statement, parameters)
     }
+
+
+def _series(project_id: int, dimension: int, wanted: dict[str, list[str]]) -> list[int]:
+    if dimension == USER and list(wanted) == ["key"]:  # users are too many to scan by name
+        return [series_number(Name(USER, "", "", user, "")) for user in wanted["key"]]
+    named = "SELECT number FROM traces_series WHERE project_id = %s AND dimension = %s::smallint"
+    named += "".join(f" AND {column} = ANY(%s::text[])" for column in wanted)
+    return [number for (number,) in sql.run(named, [project_id, int(dimension), *wanted.values()])]
 
 
 def recount(project_id: int, dimension: int, ragged: list[tuple[int, int, int]]) -> Iterator[tuple[int, Name, Counts]]:
