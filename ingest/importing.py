@@ -12,6 +12,7 @@ from ingest.protocols import limits, otlp
 from ingest.protocols.errors import Refused
 from ingest.protocols.fields import hex_id
 from ingest.protocols.scores import make_score
+from traces import jsontext
 from traces.export.rows import NamedReport
 from traces.records import PICO_PER_USD, Content, Delivery, Event, Report, Usage
 from traces.text import excerpt, label
@@ -98,7 +99,7 @@ def _values(file: IO[str]) -> Iterator[tuple[str, str]]:
 
 def _deliveries(place: str, text: str | Raw) -> Iterator[Delivery]:
     try:
-        item = _items.decode(text)
+        item = jsontext.decode(text, _items)
         if isinstance(item, list):
             item = Item(spans=item)
         if item.spans is not None:
