@@ -48,8 +48,11 @@ def read(span: OtelSpan, report: Report, content: Content) -> None:
 
 
 def _take_error(span: OtelSpan) -> Any:
-    """It is sent as a bare Exception, whose message is the run's whole error text."""
-    for event in span.events if span.failed else ():
+    """It is sent as a bare Exception, whose message is the run's whole error text.
+
+    The span's status can't be trusted: the client sets OK when a run starts, and OpenTelemetry lets nothing replace it.
+    """
+    for event in span.events:
         if event.name == "exception" and event.attributes.get("exception.type") == "Exception":
             span.events = [other for other in span.events if other != event]
             return event.attributes.get("exception.message")

@@ -12,6 +12,7 @@ from typing import Annotated, TypedDict
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tracers.langchain import wait_for_all_tracers
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph, add_messages
 from langgraph.types import Command, Send, interrupt
@@ -74,6 +75,7 @@ def approval():
 
 def failure():
     def fail(state):
+        wait_for_all_tracers()  # as with any slow step, its start is sent before its end
         raise ValueError("GraphInterrupt(Interrupt(value='no')) was not expected")
 
     with suppress(ValueError):
@@ -124,6 +126,7 @@ async def cancelled():
 def left_early():
     stream = build("left", {"a": work, "b": work}, [("a", "b")]).stream(INPUTS, config("left"))
     next(stream)
+    wait_for_all_tracers()
     stream.close()
 
 
@@ -135,6 +138,4 @@ if __name__ == "__main__":
     asyncio.run(concurrently())
     asyncio.run(cancelled())
     if "callbacks" not in snippet and "provider" not in snippet:
-        from langchain_core.tracers.langchain import wait_for_all_tracers
-
         wait_for_all_tracers()
