@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from traces.tally import USER
 
-MINUTE, QUARTER_HOUR, HOUR, DAY = 60, 900, 3600, 86_400
+MINUTE, QUARTER_HOUR, HOUR, DAY, WEEK = 60, 900, 3600, 86_400, 604_800
 ALL_TIME = 0
 
 # Minutes serve the charts of the last hours. They are written for longer than they are read, and kept for longer than
@@ -13,8 +13,11 @@ MINUTES_READ, MINUTES_WRITTEN, MINUTES_KEPT = DAY, DAY + 6 * HOUR, DAY + 12 * HO
 
 
 def grains_of(dimension: int) -> tuple[int, ...]:
-    """Coarsest first. Every time zone's day begins on a quarter hour. Users are many, so they get fewer grains."""
-    return (DAY, QUARTER_HOUR) if dimension == USER else (DAY, 4 * HOUR, HOUR, QUARTER_HOUR, MINUTE)
+    """Coarsest first. Every time zone's day begins on a quarter hour.
+
+    Users are many and each is seldom active, so only grains that lie far apart spare any rows.
+    """
+    return (WEEK, DAY, QUARTER_HOUR) if dimension == USER else (DAY, 4 * HOUR, HOUR, QUARTER_HOUR, MINUTE)
 
 
 def cover(low: float, high: float, grains: tuple[int, ...], now: float) -> Iterator[tuple[int | None, float, float]]:

@@ -12,7 +12,7 @@ from traces import measures, sql, tally
 from traces.clock import SECOND, microseconds
 from traces.measures import SUMS, Counts, Sums
 from traces.models import Ledger, Trace
-from traces.rollups.grains import ALL_TIME, DAY, cover, grains_of
+from traces.rollups.grains import ALL_TIME, cover, grains_of
 from traces.rollups.writing import series_number
 from traces.runs import load_runs, stored_tally
 from traces.tally import CALL, USER, Name
@@ -67,9 +67,10 @@ def plan(
     open_start, open_end = start is None or start <= first, end is None or end > last
     if dimension == USER and open_start and open_end and not cuts:
         return [(0, ALL_TIME, 0, 1)], []
-    # A bound beyond all data can move out to a whole day, which spares the ragged end of "until now".
-    low = first.timestamp() // DAY * DAY if start is None or open_start else start.timestamp()
-    high = (last.timestamp() // DAY + 1) * DAY if end is None or open_end else end.timestamp()
+    # A bound beyond all data can move out to the coarsest grain, which spares the ragged end of "until now".
+    whole = grains_of(dimension)[0]
+    low = first.timestamp() // whole * whole if start is None or open_start else start.timestamp()
+    high = (last.timestamp() // whole + 1) * whole if end is None or open_end else end.timestamp()
     bounds = [low, *(min(max(cut.timestamp(), low), high) for cut in cuts), high]
     pieces, ragged, now = [], [], time.time()
     for slot, (begin, finish) in enumerate(pairwise(bounds)):
