@@ -20,9 +20,12 @@ Decoder = Callable[[bytes, str], Delivery]
 
 # A smaller body is translated in the event loop, which is quicker than handing it to a thread.
 INLINE_BYTES = 100_000
+# A larger one, or one that waits for queries or custom patterns, is kept out of the way of ordinary ones.
+SLOW_BYTES = 8_000_000
 
-# Two, so that one huge body doesn't hold up all others; more would only multiply memory, as they share a core.
-_translators = ThreadPoolExecutor(2, "translate")
+# Threads share a core, so more would only multiply memory and cost switches.
+_translator = ThreadPoolExecutor(1, "translate")
+_slow_translators = ThreadPoolExecutor(2, "translate-slow")
 _heard: Recent[bool] = Recent()
 
 
@@ -57,9 +60,12 @@ async def accept(request: HttpRequest, grant: KeyGrant, decode: Decoder, *, quer
         delivery.alive = [trace_id for trace_id in delivery.alive if _is_news(grant.project_id, trace_id)]
         return delivery, inbox.prepare(grant.project, delivery)
 
-    if queries or grant.project.mask_patterns or len(body) * (25 if encoding else 1) > INLINE_BYTES:
+    size = len(body) * (25 if encoding else 1)
+    slow = queries or grant.project.mask_patterns or size > SLOW_BYTES
+    if slow or size > INLINE_BYTES:
         async with quota.turn(grant):
-            delivery, posting = await asyncio.get_running_loop().run_in_executor(_translators, translate)
+            threads = _slow_translators if slow else _translator
+            delivery, posting = await asyncio.get_running_loop().run_in_executor(threads, translate)
     else:
         delivery, posting = translate()
     if posting:

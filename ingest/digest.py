@@ -23,8 +23,8 @@ from traces.text import excerpt
 
 logger = logging.getLogger(__name__)
 
-# One round. More would save little, and would make other projects and live steps wait for longer.
-ROUND_REPORTS = 3000
+# One round, a fifth of a second. More would save little, and would make other projects and live steps wait for longer.
+ROUND_REPORTS = 6000
 LEAST_REPORTS = 3  # what a batch counts as, however small it is
 ROUND_BATCHES = ROUND_REPORTS // LEAST_REPORTS
 REPRICED_CALLS = 1000

@@ -18,7 +18,8 @@ from traces.store import follow_up_delay
 
 logger = logging.getLogger(__name__)
 
-ROUND_SPANS = 5000
+# Enough words that a backlog's search segments are full after one merge.
+ROUND_SPANS = 12_000
 LEAST_SPANS = 10  # what a trace counts as, however small it is
 ROUND_TRACES = ROUND_SPANS // LEAST_SPANS
 RETRY_DELAY = timedelta(minutes=1)

@@ -7,6 +7,7 @@ import msgspec
 from tenants.models import Project
 from traces.masks import Masker
 from traces.records import Content, Delivery, Report
+from traces.repeats import without_repeats
 
 JOINED = 64  # values searched at once: about 100 KB, which stays in the processor's cache
 
@@ -21,7 +22,7 @@ def mask(delivery: Delivery, project: Project) -> None:
     contents = [event.content for event in delivery.events]
     reports = [event.report for event in delivery.events]
     # Most requests hold nothing to mask, and a few long searches are far cheaper than one for each part.
-    parts = [part for c in contents for part in (c.input, c.output, c.attributes, c.error) if part]
+    parts = without_repeats([part for c in contents for part in (c.input, c.output, c.attributes, c.error) if part])
     suspect = any(masker.may_match(b"\n".join(parts[at : at + JOINED])) for at in range(0, len(parts), JOINED))
     if suspect:
         for content in contents:

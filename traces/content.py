@@ -40,7 +40,7 @@ def pack_chunks(entries: Iterable[Entry]) -> Iterator[Packed]:
     group: list[Entry] = []
     size = 0
     for entry in entries:
-        if weight := sum(map(len, filter(None, astuple(entry.content)))):
+        if weight := entry.content.size:
             if group and size + weight > CHUNK_BYTES:
                 yield _packed(group, size)
                 group, size = [], 0

@@ -48,9 +48,7 @@ class Draft:
         spans = in_start_order(pages.spans)
         if pages.whole:
             summary.describe(trace, spans)
-            self.tally = tally.count(spans)
-            if trace.status not in OPEN_STATUSES:
-                tally.count_way(self.tally, spans, trace.status)
+            self.tally = tally.count(spans, None if trace.status in OPEN_STATUSES else trace.status)
         else:
             summary.locate(trace, spans)
             tally.add(self.tally, tally.count(in_start_order(pages.as_loaded())), -1)

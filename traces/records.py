@@ -96,6 +96,10 @@ class Content(Struct, array_like=True, gc=False):
     attributes: bytes | None = None  # an object; whatever no other field holds
     error: bytes | None = None  # a string: the whole error with its stack
 
+    @property
+    def size(self) -> int:
+        return len(self.input or b"") + len(self.output or b"") + len(self.attributes or b"") + len(self.error or b"")
+
 
 class Event(Struct, gc=False):
     trace_id: str  # 32 lower-case hex digits

@@ -39,13 +39,13 @@ def _steps(nodes: list[Span]) -> list[Step]:
 
 
 def names(step: Step) -> list[str]:
-    return sorted({span.node or "" for span in step})
+    return [step[0].node or ""] if len(step) == 1 else sorted({span.node or "" for span in step})
 
 
-def edges(spans: list[Span]) -> Counter[tuple[str, str]]:
+def edges(spans: list[Span], graphs: list[list[Step]] | None = None) -> Counter[tuple[str, str]]:
     """How often each edge was taken: once for each execution of its target. A subgraph has its own start and end."""
     found: Counter[tuple[str, str]] = Counter()
-    graphs = invocations(spans)
+    graphs = graphs or invocations(spans)
     reports = {span.report.span_id: span.report for span in spans} if graphs else {}
     for steps in graphs:
         first = steps[0][0].report
@@ -56,8 +56,8 @@ def edges(spans: list[Span]) -> Counter[tuple[str, str]]:
         for step in steps:
             for span in step:
                 # A join names what the node can wait for, which says nothing if none of that has just run.
-                after = ran.intersection(label(prefix + name) for name in span.report.after or ())
-                for source in sources if after.isdisjoint(sources) else sorted(after):
+                after = span.report.after and ran.intersection(label(prefix + name) for name in span.report.after)
+                for source in sorted(after) if after and not after.isdisjoint(sources) else sources:
                     found[source, span.node or ""] += 1
             sources = names(step)
             ran.update(sources)
@@ -66,6 +66,6 @@ def edges(spans: list[Span]) -> Counter[tuple[str, str]]:
     return found
 
 
-def top_steps(spans: list[Span]) -> list[list[str]]:
+def top_steps(graphs: list[list[Step]]) -> list[list[str]]:
     """The top graph's steps, each as the sorted names of its nodes."""
-    return [names(step) for steps in invocations(spans) if steps[0][0].report.scope is None for step in steps]
+    return [names(step) for steps in graphs if steps[0][0].report.scope is None for step in steps]

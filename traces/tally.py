@@ -52,8 +52,8 @@ class Name(NamedTuple):
     detail: str
 
 
-def count(spans: list[Span]) -> Tally:
-    """The part of a tally that is a sum over spans, which must be resolved and in start order."""
+def count(spans: list[Span], ended_as: str | None = None) -> Tally:
+    """The spans must be resolved and in start order. Without an ended run's status, it is a plain sum over them."""
     tally: Tally = defaultdict(lambda: defaultdict(int))
     run = tally[WHOLE_RUN]
     run[m.SPANS] = len(spans)
@@ -66,21 +66,22 @@ def count(spans: list[Span]) -> Tally:
             _count_span(tally[TOOL, report.name or "", "", 0], span)
             if report.outcome == "error":
                 run[m.TOOL_ERRORS] += 1
-    for span in shape.visits(spans):
+    graphs = shape.invocations(spans)
+    for span in (span for steps in graphs for step in steps for span in step):
         _count_span(tally[NODE, span.node or "", "", 0], span)
         run[m.STEPS] += 1
-    for (source, target), taken in shape.edges(spans).items():
+    for (source, target), taken in shape.edges(spans, graphs).items():
         tally[EDGE, source, target, 0][m.COUNT] = taken
+    if ended_as and (steps := shape.top_steps(graphs)):
+        _count_way(tally, steps, ended_as)
     return tally
 
 
-def count_way(tally: Tally, spans: list[Span], status: str) -> None:
-    """Adds an ended run's path and last node."""
-    if steps := shape.top_steps(spans):
-        shown = steps if len(steps) <= MAX_PATH_STEPS else [*steps[:MAX_PATH_STEPS], ["…"]]
-        described = msgspec.json.encode(shown).decode()
-        tally[PATH, f"{fingerprint(described):016x}", described, 0] = {m.COUNT: 1, m.ERRORS: int(status == "error")}
-        tally[ENDING, steps[-1][-1], status, 0] = {m.COUNT: 1}
+def _count_way(tally: Tally, steps: list[list[str]], status: str) -> None:
+    shown = steps if len(steps) <= MAX_PATH_STEPS else [*steps[:MAX_PATH_STEPS], ["…"]]
+    described = msgspec.json.encode(shown).decode()
+    tally[PATH, f"{fingerprint(described):016x}", described, 0] = {m.COUNT: 1, m.ERRORS: int(status == "error")}
+    tally[ENDING, steps[-1][-1], status, 0] = {m.COUNT: 1}
 
 
 def _count_span(counts: Counts, span: Span) -> None:

@@ -22,13 +22,15 @@ def fingerprint(text: str) -> int:
 
 def label(text: str) -> str:
     """A name or id. A long one ends in a hash of the whole, so that two of them stay apart."""
-    text = storable(text)
     if len(text) <= MAX_LABEL:
-        return text
+        return text if text.isprintable() else storable(text)
+    text = storable(text)
     return f"{text[: MAX_LABEL - 17]}…{fingerprint(text):016x}"
 
 
 def excerpt(text: str, length: int = MAX_EXCERPT) -> str:
     """The start of a text, on one line."""
-    start = storable(" ".join(text[: length * 4].split()))
+    start = text[: length * 4].strip()
+    if "  " in start or not start.isprintable():
+        start = storable(" ".join(start.split()))
     return start if len(start) <= length else start[: length - 1] + "…"

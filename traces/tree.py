@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from traces.records import Usage
 from traces.spans import CALL_KINDS, Span, fullest
@@ -25,7 +27,7 @@ class Claim:
     counted: bool = False
 
 
-class Place(NamedTuple):
+class Place(Struct, gc=False):
     """What a span inherits from its ancestors."""
 
     rooted: bool  # no ancestor that could be its node is missing
@@ -85,10 +87,10 @@ def _walk(spans: dict[str, Span], only: set[str] | None) -> list[Claim]:
         if span.claims_usage:
             usage, model = (span.pooled.usage, span.pooled.model) if span.pooled else (report.usage, report.model)
             claims.append(Claim(span, place.claim, place.node, usage, model))
-            place = Place(*place[:4], claims[-1])
+            place = replace(place, claim=claims[-1])
         elif report.kind == "tool" and place.claim and place.claim.span.report.kind in CALL_KINDS:
             # A tool that runs while a model streams makes calls of its own.
-            place = Place(*place[:4], place.claim.above)
+            place = replace(place, claim=place.claim.above)
         for child in children.pop(report.span_id, ()):
             stack.append((child, place))
     return claims

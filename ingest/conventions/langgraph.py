@@ -1,13 +1,16 @@
 """The metadata and tags of LangChain and LangGraph, which mean the same whichever client carried them."""
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
-from ingest.conventions.values import as_count, as_label
+from ingest.conventions.values import as_count, as_label, as_object
 from ingest.protocols.limits import MAX_LABELS
 from traces.messages.parts import first
 from traces.records import Report
 from traces.text import fingerprint, label
+
+Pairs = tuple[tuple[str, str], ...]
 
 THREAD_KEYS = ("thread_id", "threadId", "session_id", "sessionId", "conversation_id", "conversationId")
 USER_KEYS = ("user_id", "userId")
@@ -19,24 +22,46 @@ _OWN_KEYS = frozenset(
 )
 _OWN_PREFIXES = ("langgraph_", "ls_", "lc_", "LANGSMITH_", "LANGCHAIN_", "langfuse_", "__", "checkpoint_")
 _OWN_TAGS = ("graph:step:", "seq:step:", "map:key:", "branch:", "condition:", "retry:", "langsmith:", "nostream")
+_CACHED_LETTERS = 10_000
 
 
-def read_metadata(report: Report, metadata: dict[str, Any]) -> None:
-    """Call this once the span's kind is known."""
-    if "langgraph_node" in metadata:
-        place(
-            report, metadata["langgraph_node"], metadata.get("langgraph_checkpoint_ns"), metadata.get("langgraph_step")
-        )
-        _read_join(report, metadata.get("langgraph_triggers"))
-    report.thread_id = report.thread_id or as_label(first(metadata, *THREAD_KEYS))
-    report.user_id = report.user_id or as_label(first(metadata, *USER_KEYS))
+def read_metadata(report: Report, metadata: Any) -> None:
+    """A map, or JSON text of one. Call this once the span's kind is known."""
+    short_text = isinstance(metadata, str) and len(metadata) < _CACHED_LETTERS
+    said = _said_again(metadata) if short_text else _said(metadata)
+    if said.node:
+        report.node, report.step = said.node, said.step
+        report.task, report.scope = said.task or report.task, said.scope or report.scope
+    report.after = said.after or report.after
+    report.thread_id = report.thread_id or said.thread_id
+    report.user_id = report.user_id or said.user_id
     if report.task is None:
-        report.agent = report.agent or as_label(first(metadata, *_AGENT_KEYS, "lc_agent_name"))
-        if report.kind == "other" and metadata.get("ls_integration") in _GRAPHS and "langgraph_node" not in metadata:
-            report.kind = "agent"
+        report.agent = report.agent or said.agent
+        if report.kind == "other" and said.kind:
+            report.kind = said.kind
     elif report.kind in ("model", "tool"):
         return  # what they add to their node's metadata is the call's parameters
-    add_metadata(report, metadata)
+    if said.metadata:
+        report.metadata = _merged(report.metadata, dict(said.metadata)) if report.metadata else said.metadata
+
+
+def _said(sent: Any) -> Report:
+    """What metadata says, whichever span it is on."""
+    metadata, said = as_object(sent), Report("")
+    if "langgraph_node" in metadata:
+        place(said, metadata["langgraph_node"], metadata.get("langgraph_checkpoint_ns"), metadata.get("langgraph_step"))
+        _read_join(said, metadata.get("langgraph_triggers"))
+    elif metadata.get("ls_integration") in _GRAPHS:
+        said.kind = "agent"
+    said.thread_id, said.user_id = as_label(first(metadata, *THREAD_KEYS)), as_label(first(metadata, *USER_KEYS))
+    if said.task is None:
+        said.agent = as_label(first(metadata, *_AGENT_KEYS, "lc_agent_name"))
+    add_metadata(said, metadata)
+    return said
+
+
+# The spans inside a node repeat its metadata.
+_said_again = lru_cache(maxsize=256)(_said)
 
 
 def place(report: Report, node: Any, namespace: Any, step: Any) -> None:
@@ -71,7 +96,11 @@ def add_metadata(report: Report, metadata: dict[str, Any]) -> None:
         if key not in _OWN_KEYS and not key.startswith(_OWN_PREFIXES) and isinstance(value, str | int | float | Decimal)
     }
     if pairs:
-        report.metadata = tuple(sorted((dict(report.metadata or ()) | pairs).items())[:MAX_LABELS])
+        report.metadata = _merged(report.metadata, pairs)
+
+
+def _merged(held: Pairs | None, pairs: dict[str, str]) -> Pairs:
+    return tuple(sorted((dict(held) | pairs if held else pairs).items())[:MAX_LABELS])
 
 
 def add_tags(report: Report, tags: Any) -> None:

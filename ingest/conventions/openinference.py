@@ -30,12 +30,14 @@ _KNOWN_CONVERSATIONS = (b'{"messages"', b'{"generations"')
 
 def read(span: OtelSpan, report: Report, content: Content) -> None:
     attributes = span.attributes
-    get = attributes.get
+    get, pop = attributes.get, attributes.pop
     if kind := get("openinference.span.kind"):
         report.kind = _KINDS.get(str(kind).upper(), "other")
     elif "llm.model_name" in attributes or "llm.token_count.prompt" in attributes:
         report.kind = "model"
-    content.input, content.output = _take_value(attributes, "input"), _take_value(attributes, "output")
+    pop("input.mime_type", None)
+    pop("output.mime_type", None)
+    content.input, content.output = as_json(pop("input.value", None)), as_json(pop("output.value", None))
     is_call = report.kind in ("model", "embedding")
     _read_usage(span, report)
     if is_call:
@@ -55,11 +57,6 @@ def read(span: OtelSpan, report: Report, content: Content) -> None:
         _drop(attributes, _COPIES)
     if "tag.tags" in attributes:
         langgraph.add_tags(report, jsontext.parsed(attributes["tag.tags"]))
-
-
-def _take_value(attributes: dict[str, Any], side: str) -> bytes | None:
-    attributes.pop(f"{side}.mime_type", None)
-    return as_json(attributes.pop(f"{side}.value", None))
 
 
 def _conversation(attributes: dict[str, Any], side: str, value: bytes | None) -> bytes | None:
@@ -96,4 +93,5 @@ def _read_usage(span: OtelSpan, report: Report) -> None:
             reasoning=get("llm.token_count.completion_details.reasoning"),
             total=get("llm.token_count.total"),
         )
-    report.reported_cost = as_picodollars(get("llm.cost.total"))
+    if (cost := get("llm.cost.total")) is not None:
+        report.reported_cost = as_picodollars(cost)

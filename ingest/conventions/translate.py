@@ -1,5 +1,8 @@
 """Applies every convention that an OpenTelemetry span follows. Some follow two."""
 
+from functools import lru_cache
+from types import ModuleType
+
 from ingest.conventions import (
     failures,
     genai,
@@ -14,7 +17,7 @@ from ingest.conventions import (
 from ingest.conventions.previews import add_previews
 from ingest.conventions.replies import read_echo
 from ingest.conventions.span import OtelSpan
-from ingest.conventions.values import as_label, as_object
+from ingest.conventions.values import as_label
 from traces import jsontext
 from traces.records import Content, Report
 
@@ -23,18 +26,22 @@ CONVENTIONS = (openinference, langfuse, langsmith, openllmetry, vercel, pydantic
 _MARKERS = frozenset().union(*(convention.MARKERS for convention in CONVENTIONS))
 
 
+@lru_cache(maxsize=256)
+def _followed(markers: frozenset[str]) -> list[ModuleType]:
+    return [convention for convention in CONVENTIONS if not markers.isdisjoint(convention.MARKERS)]
+
+
 def translate(span: OtelSpan, report: Report, content: Content) -> None:
     attributes = span.attributes
-    markers = _MARKERS.intersection(attributes)
-    for convention in CONVENTIONS:
-        if not markers.isdisjoint(convention.MARKERS):
-            convention.read(span, report, content)
+    for convention in _followed(_MARKERS.intersection(attributes)):
+        convention.read(span, report, content)
     report.name = report.name or as_label(span.name)
     report.kind = report.kind or "other"
     report.thread_id = report.thread_id or as_label(attributes.get("session.id"))
-    report.user_id = as_label(attributes.get("user.id") or attributes.get("enduser.id")) or report.user_id
+    if user := attributes.get("user.id") or attributes.get("enduser.id"):
+        report.user_id = as_label(user) or report.user_id
     if "metadata" in attributes:
-        langgraph.read_metadata(report, as_object(attributes["metadata"]))
+        langgraph.read_metadata(report, attributes["metadata"])
     if report.task is not None and report.kind in ("agent", "other"):
         report.kind = "other"  # clients call a node an agent when its name has the word in it
         if content.output:

@@ -65,7 +65,7 @@ def _reason(error: Exception) -> str:
 def add_events(delivery: Delivery, where: str, items: Iterable[T], translate: Callable[[T], Event]) -> None:
     for event in each(delivery, where, items, translate):
         content = event.content
-        for field in content.__struct_fields__:
+        for field in content.__struct_fields__ if content.size > MAX_VALUE_BYTES else ():
             value = getattr(content, field)
             if value is not None and len(value) > MAX_VALUE_BYTES:
                 setattr(content, field, _cut_attributes(value) if field == "attributes" else _cut(value))

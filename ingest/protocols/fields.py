@@ -8,13 +8,15 @@ from ingest.protocols.limits import MAX_TIME_US
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_HEX = re.compile("[0-9a-f]+")
+_is_hex = re.compile("0*+[0-9a-f]+").fullmatch  # and not all zero
 
 
 def hex_id(text: str | None, field: str, lengths: tuple[int, ...] = (32,)) -> str:
     """Takes a UUID too."""
+    if text and len(text) in lengths and _is_hex(text):
+        return text
     digits = (text or "").replace("-", "").lower()
-    if len(digits) not in lengths or not _HEX.fullmatch(digits) or not digits.strip("0"):
+    if len(digits) not in lengths or not _is_hex(digits):
         raise ValueError(f"`{field}` must be {' or '.join(map(str, lengths))} hex digits, not all zero")
     return digits
 

@@ -565,6 +565,22 @@ class Migration(migrations.Migration):
                 "ALTER TABLE traces_chunk ALTER body SET STORAGE EXTERNAL",
                 "ALTER TABLE traces_trace ALTER tally SET STORAGE EXTERNAL",
                 "ALTER TABLE traces_block ALTER body SET STORAGE EXTERNAL",
+                # Sampling and sorting these for statistics that no plan uses took a tenth of Postgres's time.
+                *(
+                    f"ALTER TABLE traces_{table} "
+                    + ", ".join(f"ALTER {name} SET STATISTICS 0" for name in names.split())
+                    for table, names in {
+                        "trace": "question answer message models tags metadata tally heard_at input_tokens output_tokens"
+                        " cache_read_tokens cache_write_tokens reasoning_tokens current_node page_count",
+                        "rollup": "count errors spans steps tool_errors model_calls input_tokens cache_read_tokens"
+                        " cache_write_tokens output_tokens reasoning_tokens unpriced_calls calls_without_usage cost"
+                        " saved bins",
+                        "call": "mark started_us response counts trace_id span_id",
+                        "page": "keys body",
+                        "chunk": "checksum keys body",
+                        "block": "body",
+                    }.items()
+                ),
                 # Room for a row's next version on its own page, which spares the index.
                 "ALTER TABLE traces_rollup SET (fillfactor = 85, toast_tuple_target = 8160)",
                 "ALTER TABLE traces_ledger SET (fillfactor = 30)",

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from traces.repeats import without_repeats
 from traces.values import unescape
 
 # ASCII letters become small, and all other ASCII but digits becomes a space.
@@ -39,8 +40,8 @@ _PLUMBING = frozenset(
 
 
 def pieces_of(values: Iterable[bytes]) -> set[bytes]:
-    # First by object, which leaves a fifth of the text to cut finer.
-    objects = set(b"{".join(values).split(b"{"))
+    # First by object, which leaves half of the text to cut finer.
+    objects = set(b"{".join(without_repeats(values)).split(b"{"))
     return set(b'"'.join(objects).split(b'"'))
 
 

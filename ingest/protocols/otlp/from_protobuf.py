@@ -1,5 +1,5 @@
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -62,11 +62,14 @@ def _read_span(origin: Origin, sent: trace_pb2.Span) -> Event:
     )
 
 
-def _attributes(pairs: Iterable[KeyValue], depth: int = 0) -> dict[str, Any]:
-    return {pair.key: (value := pair.value).string_value or _value(value, depth) for pair in pairs}
+def _attributes(pairs: Sequence[KeyValue], depth: int = 0) -> dict[str, Any]:
+    # Protobuf's lists have no iterator of their own, so a loop over one ends in raising IndexError. A slice is cheaper.
+    return {pair.key: (value := pair.value).string_value or _value(value, depth) for pair in pairs[:]}
 
 
 def _value(value: AnyValue, depth: int) -> Any:
+    if number := value.int_value:
+        return number
     field = value.WhichOneof("value")
     if field == "double_value":
         return _double(value.double_value)

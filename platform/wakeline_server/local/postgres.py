@@ -37,7 +37,6 @@ TUNING = {
     # The inbox and the rollups turn over constantly, and stay small only if they are vacuumed often.
     "autovacuum_naptime": "5s",
     "autovacuum_vacuum_scale_factor": "0.05",
-    "autovacuum_analyze_scale_factor": "0.05",
     "autovacuum_vacuum_cost_limit": "2000",
     # A container's /dev/shm is often only 64 MB.
     "dynamic_shared_memory_type": "mmap",
