@@ -1,10 +1,11 @@
 """Writes rows as JSON Lines, CSV or Parquet, a block at a time."""
 
-import csv
+import codecs
 import io
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -12,6 +13,7 @@ import msgspec
 from traces.export.rows import JSON, Row
 
 Columns = dict[str, Any]
+Cell = tuple[Any, Callable[[Any], object] | None]  # a column's Arrow type, and what turns a value into it
 
 BLOCK_BYTES = 1_000_000
 ROW_GROUP_BYTES = 16_000_000
@@ -48,31 +50,12 @@ def _kind(hint: Any) -> Any:
     return str if isinstance(first, str) else first if first in (str, int, float, bool, datetime) else JSON
 
 
-def _json_text(value: object) -> str:
-    return str(value if isinstance(value, msgspec.Raw) else _encoder.encode(value), "utf-8")  # type: ignore[call-overload,no-any-return]
+def _json_text(value: object) -> bytes:
+    return bytes(value) if isinstance(value, msgspec.Raw) else _encoder.encode(value)
 
 
 def _defused(text: str) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
-
-
-def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
-    # JSON needs no defusing: text in it begins with a quote.
-    writers: dict[Any, Callable[[Any], object]] = {str: _defused, JSON: _json_text, datetime: datetime.isoformat}
-    cells = [(name, writers.get(_kind(hint), str)) for name, hint in columns.items()]
-    text = io.StringIO()
-    text.write("\ufeff")  # without it Excel reads the file in a legacy code page
-    writer = csv.writer(text)
-    writer.writerow(["row", *columns])
-    for number, row in enumerate(rows, 1):
-        writer.writerow(
-            [number, *(None if (value := row.get(name)) is None else write(value) for name, write in cells)]
-        )
-        if text.tell() >= BLOCK_BYTES:
-            yield text.getvalue().encode()
-            text.seek(0)
-            text.truncate()
-    yield text.getvalue().encode()
 
 
 class _Drain(io.RawIOBase):
@@ -93,42 +76,58 @@ class _Drain(io.RawIOBase):
         return taken
 
 
+def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
+    """Through Arrow, since Python's own writer takes longer to quote content than all the rest of an export."""
+    import pyarrow as pa
+    from pyarrow.csv import CSVWriter
+
+    yield codecs.BOM_UTF8  # without it Excel reads the file in a legacy code page
+    # JSON needs no defusing: text in it begins with a quote.
+    cells = _cells(columns, {str: (pa.string(), _defused), datetime: (pa.string(), datetime.isoformat)})
+    numbered = (row | {"row": number} for number, row in enumerate(rows, 1))
+    yield from _written(numbered, {"row": (pa.int64(), None), **cells}, CSVWriter, BLOCK_BYTES)
+
+
 def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     import pyarrow as pa
-    import pyarrow.parquet as pq
+    from pyarrow.parquet import ParquetWriter
 
-    plain = {
-        str: pa.string(),
-        int: pa.int64(),
-        float: pa.float64(),
-        bool: pa.bool_(),
-        datetime: pa.timestamp("us", "UTC"),
-    }
-    types: dict[str, tuple[Any, Callable[[Any], object] | None]] = {
-        name: (pa.string(), _json_text) if _kind(hint) is JSON else (plain[_kind(hint)], None)
-        for name, hint in columns.items()
-    }
-    types["cost_usd"] = (pa.decimal128(28, 12), Decimal)
-    schema = pa.schema([(name, kind) for name, (kind, _) in types.items()])
+    cells = _cells(columns, {str: (pa.string(), None), datetime: (pa.timestamp("us", "UTC"), None)})
+    cells["cost_usd"] = (pa.decimal128(28, 12), Decimal)
+    yield from _written(rows, cells, partial(ParquetWriter, compression="zstd"), ROW_GROUP_BYTES)
+
+
+def _cells(columns: Columns, own: dict[Any, Cell]) -> dict[str, Cell]:
+    import pyarrow as pa
+
+    kinds = {int: (pa.int64(), None), float: (pa.float64(), None), bool: (pa.bool_(), None), **own}
+    kinds[JSON] = (pa.string(), _json_text)
+    return {name: kinds[_kind(hint)] for name, hint in columns.items()}
+
+
+def _written(rows: Iterable[Row], cells: dict[str, Cell], writer: Any, group_bytes: int) -> Iterator[bytes]:
+    import pyarrow as pa
+
+    schema = pa.schema([(name, kind) for name, (kind, _) in cells.items()])
     drain = _Drain()
-    with pq.ParquetWriter(drain, schema, compression="zstd") as writer:
-        for group in _row_groups(rows):
-            values = {name: [row.get(name) for row in group] for name in types}
-            for name, (_, convert) in types.items():
+    with writer(drain, schema) as file:
+        for group in _row_groups(rows, group_bytes):
+            values = {name: [row.get(name) for row in group] for name in cells}
+            for name, (_, convert) in cells.items():
                 if convert:
                     values[name] = [None if value is None else convert(value) for value in values[name]]
-            writer.write_table(pa.table(values, schema))
+            file.write_table(pa.table(values, schema))
             yield drain.take()
     yield drain.take()
 
 
-def _row_groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
+def _row_groups(rows: Iterable[Row], group_bytes: int) -> Iterator[list[Row]]:
     group: list[Row] = []
     size = 0
     for row in rows:
         group.append(row)
         size += 2000 + sum(len(row.get(name) or b"") for name in ("input", "output", "attributes"))
-        if size >= ROW_GROUP_BYTES:
+        if size >= group_bytes:
             yield group
             group, size = [], 0
     if group:
