@@ -6,13 +6,14 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing import Process
 from pathlib import Path
 
 import zstandard
 
 from benchmarks import otlp, traffic
 from benchmarks.prose import Prose
-from benchmarks.stack import Project, Stack, in_parallel, running
+from benchmarks.stack import Client, Project, Stack, in_parallel, running
 
 DAY = 86_400
 PART_SPANS = 25_000
@@ -29,6 +30,18 @@ class Load:
 
     def send(self, post: Callable[[bytes], object]) -> None:
         in_parallel(lambda body: post(zstandard.decompress(body)), self.bodies)
+
+    def start_sending(self, stack: Stack, project: Project, rate: float) -> Process:
+        """At so many spans a second, from a process of its own."""
+        sender = Process(target=self._send_steadily, args=(stack.server.port, project.name, project.key, rate))
+        sender.start()
+        return sender
+
+    def _send_steadily(self, port: int, name: str, key: str, rate: float) -> None:
+        project, started = Project(Client(port), name, key), time.monotonic()
+        for index, body in enumerate(self.bodies):
+            time.sleep(max(started + index * self.spans / len(self.bodies) / rate - time.monotonic(), 0))
+            project.send_otlp(zstandard.decompress(body))
 
 
 _prose = cache(Prose)

@@ -2,27 +2,18 @@
 
 import argparse
 import asyncio
-import multiprocessing
 import random
 import statistics
 import time
 
 import uvloop
-import zstandard
 from websockets.asyncio.client import ClientConnection, connect
 
 import wakeline
 from benchmarks.ingest import DAY, Load, make_load, midnight
-from benchmarks.stack import Client, Project, running
+from benchmarks.stack import running
 
 STEPS = 100
-
-
-def background(port: int, key: str, load: Load, rate: float) -> None:
-    project, started = Project(Client(port), "bench/shop", key), time.monotonic()
-    for index, body in enumerate(load.bodies):
-        time.sleep(max(started + index * load.spans / len(load.bodies) / rate - time.monotonic(), 0))
-        project.send_otlp(zstandard.decompress(body))
 
 
 async def measure(url: str, key: str, sockets: int) -> list[float]:
@@ -62,8 +53,7 @@ def main() -> None:
     load = make_load("agents", 1, options.rate * 40, midnight() - DAY, midnight()) if options.rate else Load(0, 0, [])
     with running() as stack:
         [project] = stack.projects("bench/shop")
-        sender = multiprocessing.Process(target=background, args=(stack.server.port, project.key, load, options.rate))
-        sender.start()
+        sender = load.start_sending(stack, project, options.rate)
         wakeline.init(stack.server.url, project.key)
         delays = uvloop.run(measure(stack.server.url, project.key, options.sockets))
         wakeline.shutdown()

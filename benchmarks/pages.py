@@ -9,10 +9,12 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from benchmarks.ingest import make_load
 from benchmarks.prose import Prose
-from benchmarks.stack import Project, running, timings_ms
+from benchmarks.stack import Project, Stack, running, timings_ms
 
 REPEATS = 20
+LOAD_S = 90
 
 
 def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random], str]]:
@@ -23,6 +25,10 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
 
     def some_time(rng: random.Random) -> str:
         return quote((first + (last - first) * rng.random()).isoformat())
+
+    def some_day(rng: random.Random) -> str:
+        start = first + (last - first) * rng.random()
+        return f"from={quote(start.isoformat())}&to={quote((start + timedelta(days=1)).isoformat())}"
 
     def recent(days: float, rng: random.Random) -> str:
         """Ragged at its start, as "the last 90 days" is."""
@@ -48,6 +54,16 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
         "list, errors": lambda rng: f"traces?status=error&to={some_time(rng)}",
         "list, one user": lambda rng: f"traces?user_id={rng.choice(traces)['user_id']}",
         "list, rare filter": lambda rng: f"traces?filter=status:error+agent:billing+steps>8&to={some_time(rng)}",
+        "list, many tool errors": lambda rng: "traces?filter=tool_errors>2",
+        "list, unpriced calls": lambda rng: "traces?filter=unpriced>0",
+        "list, many spans": lambda rng: "traces?filter=spans>100",
+        "list, dear and slow": lambda rng: f"traces?filter=cost>0.02+duration>{rng.randint(9, 12)}s",
+        "list, negated": lambda rng: "traces?filter=-status:ok+-agent:support",
+        "list by cost, an old day": lambda rng: f"traces?sort=-cost_usd&{some_day(rng)}",
+        "list by duration, one agent": lambda rng: f"traces?sort=-duration_ms&agent=billing&{recent(30, rng)}",
+        "list by spans": lambda rng: "traces?sort=-span_count",
+        "list by output tokens": lambda rng: "traces?sort=-output_tokens",
+        "list by cost, a word": lambda rng: f"traces?sort=-cost_usd&q={rng.choice(words[1000:20_000])}",
         "list, model and metadata": lambda rng: (
             f"traces?filter=model:claude-sonnet-4-5+meta.plan:team&to={some_time(rng)}"
         ),
@@ -60,6 +76,9 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
         "chart by model, 90 days": lambda rng: f"stats?interval=day&group_by=model&{zone}&{recent(90, rng)}",
         "breakdown by node, 90 days": lambda rng: f"stats?series=false&group_by=node&{recent(90, rng)}",
         "users, 90 days": lambda rng: f"users?{recent(90, rng)}",
+        "chart by user, 90 days": lambda rng: f"stats?interval=day&group_by=user&{zone}&{recent(90, rng)}",
+        "threads by cost": lambda rng: f"threads?sort=-cost_usd&{recent(7, rng)}",
+        "threads of one user": lambda rng: f"threads?user_id={rng.choice(traces)['user_id']}",
         "threads": lambda rng: f"threads?to={some_time(rng)}",
         "thread status": lambda rng: f"/api/status/{rng.choice(traces)['thread_id']}",
         "graph, 90 days": lambda rng: f"graph?agent=support&{recent(90, rng)}",
@@ -77,6 +96,16 @@ def measure(project: Project, seed: int, only: str = "") -> None:
             project.fetch(path(rng))  # the first request of a kind may import a library
             median, slow = timings_ms([partial(project.fetch, path(rng)) for _ in range(REPEATS)])
             print(f"{name:32} {median:6.1f} {slow:6.1f}", flush=True)
+
+
+def measure_under_load(stack: Stack, project: Project, seed: int, only: str, rate: int) -> None:
+    now = time.time()
+    sender = make_load("agents", seed, rate * LOAD_S, now - LOAD_S, now).start_sending(stack, project, rate)
+    measure(project, seed, only)
+    if not sender.is_alive():
+        raise RuntimeError("The load ended before the pages were done.")
+    sender.terminate()
+    project.drain()
 
 
 def export_rates(project: Project) -> None:
@@ -97,10 +126,12 @@ def main() -> None:
     parser.add_argument("--data-dir", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=1, help="the one that the data was made with")
     parser.add_argument("--only", default="", help="the requests whose name holds this")
+    parser.add_argument("--rate", type=int, default=0, help="spans a second that the project ingests meanwhile")
     options = parser.parse_args()
     with running(options.data_dir) as stack:
-        key = stack.server.run("key", "create", "bench/shop", "--scopes", "read").stdout.strip()
-        project = Project(stack.client, "bench/shop", key)
+        project = stack.project("bench/shop")
+        if options.rate:
+            return measure_under_load(stack, project, options.seed, options.only, options.rate)
         measure(project, options.seed, options.only)
         if options.only in "export":
             export_rates(project)

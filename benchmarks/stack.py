@@ -75,9 +75,9 @@ class Project:
     def get(self, path: str) -> Any:
         return json.loads(self.fetch(path))
 
-    def post(self, path: str, value: object) -> Any:
-        headers = {"content-type": "application/json"}
-        return json.loads(self.send(self._address(path), json.dumps(value).encode(), headers))
+    def post(self, path: str, value: object, method: str = "POST") -> Any:
+        headers = {"x-api-key": self.key, "content-type": "application/json"}
+        return json.loads(self.client.request(method, self._address(path), headers, json.dumps(value).encode()))
 
     def order_of(self, trace_id: str) -> str:
         """The order number in a generated run's question: a word of that run alone."""
@@ -106,6 +106,11 @@ class Stack:
         printed = self.server.run("shell", "-v0", "-c", _MAKE_PROJECTS.format(names=names)).stdout
         keys = [line.split()[1] for line in printed.splitlines() if line.startswith("key ")]
         return [Project(self.client, name, key) for name, key in zip(names, keys, strict=True)]
+
+    def project(self, name: str) -> Project:
+        """One that exists already."""
+        key = self.server.run("key", "create", name, "--scopes", "ingest,read,manage").stdout.strip()
+        return Project(self.client, name, key)
 
     def database_url(self, name: str = "wakeline") -> str:
         return postgres.url(directory.socket_dir(self.server.data_dir), "postgres", name)

@@ -1,13 +1,15 @@
-"""How long `wakeline up` takes to become healthy, and what all its processes hold and spend while idle."""
+"""How long `wakeline up` and other commands take to start, and what the server holds and spends while idle."""
 
 import statistics
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import psutil
 
+from benchmarks.stack import timings_ms
 from tests.support.server import Server
 
 WARM_STARTS = 5
@@ -38,6 +40,9 @@ def main() -> None:
             warm.append(seconds_to_healthy(server))
         spent = cpu_seconds(family(server))
         print(f"warm start, median of {WARM_STARTS}: {statistics.median(warm):.1f} s, using {spent:.1f} s of CPU")
+        for command in (["--help"], ["project", "list"]):
+            median, _ = timings_ms([partial(server.run, *command)] * WARM_STARTS)
+            print(f"wakeline {' '.join(command)}: {median:.0f} ms")
         time.sleep(IDLE_S)
         before = cpu_seconds(family(server))
         time.sleep(IDLE_S)

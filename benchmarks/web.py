@@ -1,9 +1,10 @@
-"""How long Chromium takes to open a trace of 10,000 spans, and how smoothly it scrolls. Build the front end first."""
+"""How long Chromium takes to open the app and a trace of 10,000 spans, and how smoothly that scrolls."""
 
 import json
 import shutil
 import statistics
 import time
+from collections.abc import Iterator
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -38,15 +39,22 @@ def send_large_run(project: Project) -> str:
     return str(run.id)
 
 
-def opening_ms(page: Page, address: str) -> float:
-    """From typing the address to the first rows on screen."""
+def opening_ms(page: Page, address: str, selector: str = "[role=treeitem]") -> float:
+    """From typing the address until the data is on screen."""
     page.goto("about:blank")
     started = time.perf_counter()
     page.goto(address, wait_until="commit")
     page.evaluate(
-        "async () => { while (!document.querySelector('[role=treeitem]')) await new Promise(requestAnimationFrame) }"
+        "async wanted => { while (!document.querySelector(wanted)) await new Promise(requestAnimationFrame) }", selector
     )
     return (time.perf_counter() - started) * 1000
+
+
+def first_visits(page: Page, url: str) -> Iterator[float]:
+    browser = page.context.new_cdp_session(page)
+    for _ in range(ROUNDS):
+        browser.send("Network.clearBrowserCache")
+        yield opening_ms(page, f"{url}/p/bench/web", "canvas")
 
 
 def main() -> None:
@@ -63,6 +71,7 @@ def main() -> None:
         page.get_by_role("button", name="Log in").click()
         page.get_by_role("tree").wait_for()
 
+        print(f"the overview with an empty cache: {statistics.median(first_visits(page, stack.server.url)):.0f} ms")
         openings = [opening_ms(page, address) for _ in range(ROUNDS)]
         print(f"opening {SPANS:,} spans: median {statistics.median(openings):.0f} ms, slowest {max(openings):.0f} ms")
         frames = page.get_by_role("tree").evaluate(SCROLL)
