@@ -1,6 +1,5 @@
-"""Installs from git URLs, through wheels, as an ordinary user with no Node, outside the clone."""
+"""Installs from wheels and from git URLs, as an ordinary user with no Node, outside the clone."""
 
-import re
 import shutil
 import subprocess
 
@@ -8,6 +7,7 @@ import httpx
 import pytest
 from uv import find_uv_bin
 
+from scripts import build_frontend
 from tests.runtime.services import UNPRIVILEGED, hand_over
 from tests.runtime.traffic import new_project
 from tests.support import wait_for
@@ -34,43 +34,67 @@ class User:
         result = subprocess.run(command, capture_output=True, text=True, **options)
         assert result.returncode == 0, result.stdout + result.stderr
 
-    def install(self, name, python, source):
-        """Gives the environment's bin directory."""
+    def install(self, name, python, *arguments):
+        """Gives the bin directory of a new environment."""
         self.run("uv", "venv", "--python", programs.bin_dir(f"python {python}.*") / "python", name)
-        self.run("uv", "pip", "install", "--python", name, "--constraints", "source/requirements.txt", source)
+        self.run("uv", "pip", "install", "--python", name, *arguments)
         return self.home / name / "bin"
 
 
 @pytest.fixture(scope="module")
 def user(open_folder):
-    """Has a git repository of the working tree, in source/."""
+    """Both ways share this user's downloads, and nothing else."""
     user = User(open_folder())
-    generated = [line.rstrip("/") for line in (ROOT / ".gitignore").read_text().split()]
-    shutil.copytree(ROOT, user.home / "source", ignore=shutil.ignore_patterns(".git", "tests", *generated))
+    shutil.copy(ROOT / "requirements.txt", user.home)
     hand_over(user.home)
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Source"]):
-        user.run("git", *arguments, cwd=user.home / "source")
     return user
 
 
-@pytest.mark.timeout(900)
-def test_the_installed_server_serves_the_app_and_takes_a_trace_from_the_installed_sdk(user):
-    source = f"git+{(user.home / 'source').as_uri()}"
-    server_bin = user.install("server", "3.13", source)
-    sdk_bin = user.install("agent", "3.11", f"{source}#subdirectory=sdk")
-    shutil.rmtree(user.home / "source")
+def wheels(user, folder):
+    """Built in the clone, as a maintainer would."""
+    for package in (ROOT, ROOT / "sdk"):
+        subprocess.run([find_uv_bin(), "build", "--wheel", "--out-dir", folder, package], check=True)
+    hand_over(folder)
+    return next(folder.glob("wakeline_server-*.whl")), next(folder.glob("wakeline-*.whl"))
 
-    server = Server(user.home / "data", program=[server_bin / "wakeline"], cwd=user.home, **UNPRIVILEGED)
-    server.env = user.env
-    with server.start():
+
+def git_urls(user, folder):
+    """Of the working tree with nothing built, so that installing has to fetch Node and build the web app."""
+    generated = [line.rstrip("/") for line in (ROOT / ".gitignore").read_text().split()]
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", "tests", *generated))
+    hand_over(folder)
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Source"]):
+        user.run("git", *arguments, cwd=folder)
+    return f"git+{folder.as_uri()}", f"git+{folder.as_uri()}#subdirectory=sdk"
+
+
+def app_files():
+    """What the clone's own build of the web app holds, by address."""
+    build_frontend.build()
+    dist = ROOT / "frontend/dist"
+    files = [path for path in dist.rglob("[!.]*") if path.is_file() and path.suffix != ".gz"]
+    return {f"/{path.relative_to(dist)}".removesuffix("index.html"): path.read_bytes() for path in files}
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("way", [wheels, git_urls])
+def test_the_installed_server_serves_the_app_and_takes_a_trace_from_the_installed_sdk(user, way):
+    name, source = way.__name__, user.home / "source"
+    server_package, sdk_package = way(user, source)
+    server_bin = user.install(f"{name}-server", "3.13", "--constraints", "requirements.txt", server_package)
+    sdk_bin = user.install(f"{name}-agent", "3.10", sdk_package)
+    shutil.rmtree(source)
+
+    server = Server(user.home / name, program=[server_bin / "wakeline"], cwd=user.home, **UNPRIVILEGED)
+    server.env = user.env | {"XDG_DATA_HOME": str(server.data_dir)}
+    with server.start(), httpx.Client(base_url=server.url, timeout=60) as browser:
         server.wait_until_healthy()
-        assert (user.home / ".local/share/wakeline/postgres").stat().st_uid != 0
-        page = httpx.get(server.url, timeout=60).raise_for_status().text
-        assets = re.findall(r'(?:src|href)="(/[^"]+)"', page)
-        assert any(asset.endswith(".js") for asset in assets)
-        for path in (*assets, "/static/admin/css/base.css"):
-            assert "text/html" not in httpx.get(server.url + path).raise_for_status().headers["content-type"]
+        assert (server.data_dir / "wakeline/postgres").stat().st_uid != 0
+        files = app_files()
+        assert "/" in files
+        assert [address for address, content in files.items() if browser.get(address).content != content] == []
+        assert browser.get("/static/admin/css/base.css").headers["content-type"].startswith("text/css")
 
         client = ProjectClient(server.url, new_project(server))
         user.run(sdk_bin / "python", "-c", AGENT, WAKELINE_URL=server.url, WAKELINE_API_KEY=client.key)
