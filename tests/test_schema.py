@@ -1,6 +1,7 @@
 """Sends valid and invalid requests to every operation in the OpenAPI schema. None may fail or hang the server."""
 
 import os
+import random
 from datetime import UTC, datetime, timedelta
 
 import requests
@@ -9,6 +10,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from alerts.models import Channel
+from tenants.db import tenant
+from tests.alerts.support import costing, receiver, settled
 from tests.support.spans import Run, get, send
 from tests.support.tenants import add_member, logged_in
 
@@ -17,20 +21,13 @@ HUNG_S = 60
 
 PROJECT = "/api/v1/projects/{org}/{project}"
 ORGANISATION = "/api/v1/organisations/{org}"
-LEFT_OUT = {
-    # With no channel, nothing can be sent to a generated URL.
-    f"POST {PROJECT}/channels",
-    f"POST {PROJECT}/alerts/test",
-    f"POST {PROJECT}/alerts/{{id}}/retry",
-    # These would take away the project or its data.
-    f"DELETE {ORGANISATION}",
-    f"DELETE {ORGANISATION}/projects/{{slug}}",
-    f"POST {PROJECT}/erasures",
-}
+SENDING = [f"POST {PROJECT}/channels", f"POST {PROJECT}/alerts/test", f"POST {PROJECT}/alerts/{{id}}/retry"]
+# They take away what the others need, so they come last, in this order.
+DESTROYING = [f"POST {PROJECT}/erasures", f"DELETE {ORGANISATION}/projects/{{slug}}", f"DELETE {ORGANISATION}"]
 METHODS = ["get", "post", "put", "patch", "delete"]  # what changes things comes after what reads them
 
 
-def furnish(project, browser):
+def furnish(project, browser, hook):
     """Fills the project, and gives the values that name something in it, by parameter and by the list they are in."""
     start = datetime.now(UTC) - timedelta(hours=1)
     runs = [Run("support", start + timedelta(minutes=n), thread_id="t1", user_id="ada", tags=["vip"]) for n in range(6)]
@@ -44,6 +41,10 @@ def furnish(project, browser):
     def create(path, **body):
         return project.api.post(path, json=body).raise_for_status().json()["id"]
 
+    channel = create("channels", name="Ops", kind="webhook", url=hook.url)
+    budget = create("budgets", name="All", limit_usd=1, period="month", thresholds=[100], channels=[channel])
+    send(project, costing(2))
+    [alert] = settled(project, 1)
     members = browser.get(f"/api/v1/organisations/{project.org}/members").json()["results"]
     groups = get(project, "findings/groups")["results"]
     return {
@@ -55,12 +56,15 @@ def furnish(project, browser):
         "agent": "support",
         "node": "plan",
         "timezone": "Asia/Kolkata",
-        "budgets": create("budgets", name="All", limit_usd=100),
-        "rules": create("rules", name="Dear", kind="run_cost", threshold=5),
+        "channels": [channel],
+        "channels/id": channel,
+        "alerts/id": alert["id"],
+        "budgets/id": budget,
+        "rules/id": create("rules", name="Dear", kind="run_cost", threshold=5),
         "price_id": create("prices", pattern="mine-*", input=1, output=2),
         "score_id": create("scores", trace_id=runs[0].id, name="good", value=1),
         "group_id": groups[0]["id"] if groups else 1,
-        "members": next(member["id"] for member in members if member["role"] == "member"),
+        "members/id": next(member["id"] for member in members if member["role"] == "member"),
     }
 
 
@@ -69,31 +73,42 @@ def aim(case, known, chance):
     listed = case.path.partition("/{id}")[0].rpartition("/")[2]
     for values in (case.path_parameters, case.query, case.body):
         for name in values if isinstance(values, dict) else ():
-            value = known.get(listed if name == "id" else name)
+            value = known.get(f"{listed}/id" if name == "id" else name)
             if value is not None and chance.random() < 0.75:
                 values[name] = value
 
 
+def confine(case, hook):
+    """A generated URL becomes a path on the test's own receiver. Mail goes to the test's own server anyway."""
+    if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
+        case.body["url"] = f"{hook.url}/{case.body['url']}"
+
+
 def test_no_request_fails_the_server(server, project):
-    with logged_in(server.url, project.owner_email) as browser, requests.Session() as session:
-        known = furnish(project, browser)
+    with (
+        receiver(statuses=[410]) as hook,  # so that the first alert has a failed message to retry
+        logged_in(server.url, project.owner_email) as browser,
+        requests.Session() as session,
+    ):
+        known = furnish(project, browser, hook)
         schema = schemathesis.openapi.from_dict(browser.get("/api/schema").json())
         operations = {each.ok().label: each.ok() for each in schema.get_all_operations()}
-        assert operations.keys() > LEFT_OUT
         session.trust_env = False
         login = {"cookies": dict(browser.cookies), "headers": {"x-csrftoken": browser.headers["x-csrftoken"]}}
         key = {"headers": {"Authorization": f"Bearer {project.key}"}}
-        failures, served = {}, set()
+        failures, served, chance = {}, set(), random.Random(1)
 
         def try_out(operation):
-            tenant = {"org": project.org, "project": project.slug}
-            fixed = {name: slug for name, slug in tenant.items() if f"{{{name}}}" in operation.path}
+            examples = EXAMPLES * (10 if operation.label in SENDING + DESTROYING else 2)  # some of these must get in
+            slugs = {"org": project.org, "project": project.slug}
+            fixed = {name: slug for name, slug in slugs.items() if f"{{{name}}}" in operation.path}
             cases = st.one_of(operation.as_strategy(mode, path_parameters=fixed) for mode in GenerationMode)
 
-            @settings(max_examples=2 * EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-            @given(cases, st.randoms(use_true_random=True))
-            def call(case, chance):
+            @settings(max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+            @given(cases)
+            def call(case):
                 aim(case, known, chance)
+                confine(case, hook)
                 case.headers, case.cookies = {}, {}  # the schema has none but those that say who asks
                 who = key if operation.path.startswith("/api/status") else login
                 reply = case.call(server.url, session, timeout=HUNG_S, allow_redirects=False, **who)
@@ -106,9 +121,15 @@ def test_no_request_fails_the_server(server, project):
 
         for method in METHODS:
             assert project.drain()["failed"] == 0  # not after the deletions, which may revoke the key that asks
-            for label in sorted(operations.keys() - LEFT_OUT):
+            with tenant(project.id):
+                assert not Channel.reaching(project.id).exclude(url__startswith=hook.url).exists()
+            for label in sorted(operations.keys() - DESTROYING):
                 if operations[label].method.lower() == method:
                     try_out(operations[label])
+        for label in DESTROYING:
+            try_out(operations[label])
 
     assert failures == {}
+    assert served >= {*SENDING, *DESTROYING}
+    assert len(hook.requests) > 1
     assert len(served) > len(operations) / 2, "most requests were turned away at the door"
