@@ -24,13 +24,13 @@ def check_rules() -> None:
     checking.check_due()
 
 
-@shared_task(every_s=60, queue="slow")
+@shared_task(every_s=60)
 def review() -> None:
     outbox.send_digests()
     actions.warn_of_overruns()
 
 
-@shared_task(every_s=3600, queue="slow")
+@shared_task(every_s=3600)
 def tidy() -> None:
     actions.forget_closed_periods()
     now = timezone.now()

@@ -74,7 +74,7 @@ def sweep() -> None:
     wake("follow_up", (project_id for (project_id,) in due))
 
 
-@shared_task(every_s=3, queue="slow")
+@shared_task(every_s=3)
 def close_quiet_runs() -> None:
     """Another event or heartbeat makes the run `running` again."""
     silent = Q(heard_at__lt=Now() - QUIET_WITHOUT) | Q(stoppable=True, heard_at__lt=Now() - QUIET_WITH_HEARTBEAT)
@@ -93,7 +93,7 @@ def close_quiet_runs() -> None:
                 draft.quiet = True
 
 
-@shared_task(every_s=5, queue="slow")
+@shared_task(every_s=5)
 def purge_search() -> None:
     """Rewrites the parts of the search index that held deleted traces."""
     with maintenance():
@@ -103,7 +103,7 @@ def purge_search() -> None:
             search.purge(project_id, segment_id)
 
 
-@shared_task(every_s=3600, queue="slow")
+@shared_task(every_s=3600)
 def prune_rollups() -> None:
     with maintenance():
         project_ids = list(Ledger.objects.values_list("project_id", flat=True))

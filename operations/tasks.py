@@ -17,7 +17,7 @@ from tenants.models import Project
 
 logger = logging.getLogger(__name__)
 
-# Mail and webhooks share the queue, so long work goes to its back this often.
+# Other projects' work and account mail share the queue, so long work goes to its back this often.
 TURN_S = 5
 # A killed worker's claim lapses after this. Two workers at one job only waste time.
 CLAIM_S = 60
@@ -39,7 +39,7 @@ def sweep_retention() -> None:
         expire.delay(project_id)
 
 
-@shared_task(queue="slow")
+@shared_task
 def expire(project_id: int) -> None:
     deadline = monotonic() + TURN_S
     with _claim(f"expiring:{project_id}") as more:
@@ -49,7 +49,7 @@ def expire(project_id: int) -> None:
         expire.delay(project_id)
 
 
-@shared_task(every_s=5, queue="slow")
+@shared_task(every_s=5)
 def erase() -> None:
     deadline = monotonic() + TURN_S
     with _claim("erasing") as won:

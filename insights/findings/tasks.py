@@ -14,7 +14,7 @@ from traces.runs import load_runs
 RUNS_AT_ONCE = 50
 
 
-@shared_task(every_s=10, queue="slow")
+@shared_task(every_s=10)
 def examine_silent_runs() -> None:
     """Heartbeats get a stuck run examined. This is for the clients that report a step's start, but send none."""
     quiet_since = timezone.now() - timedelta(microseconds=MIN_STUCK_US)

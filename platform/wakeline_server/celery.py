@@ -13,6 +13,18 @@ from operations import health
 from wakeline_server.settings.addresses import broker_url
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "wakeline_server.settings")
+# These outrank the settings below, and would send our tasks to the broker of a Celery project of the user's own.
+for variable in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[variable]
+
+# Short tasks that people wait for. The rest have a worker of their own, where they can hold up none of these.
+LIVE_TASKS = [
+    "ingest.tasks.digest",
+    "ingest.tasks.follow_up",
+    "ingest.tasks.sweep",
+    "alerts.tasks.deliver",
+    "alerts.tasks.check_rules",
+]
 
 # Celery's Django fix-up would close the connection pool after every task.
 app = Celery("wakeline", fixups=[])
@@ -33,7 +45,11 @@ app.conf.update(
     broker_channel_error_retry=True,
     # A sender tries once more on a fresh connection, then leaves the work to a sweep.
     task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
-    task_default_queue="live",
+    task_routes={name: {"queue": "live"} for name in LIVE_TASKS},
+    task_default_queue="slow",
+    # Celery has no limit by default, so a task that hung would keep its process for ever. The longest honest one is
+    # an erasure that reads a full inbox.
+    task_time_limit=600,
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_disable_rate_limits=True,

@@ -22,7 +22,10 @@ from tests.support.server import ROOT, Server
 def stack(tmp_path_factory):
     home = tmp_path_factory.mktemp("up") / ("Zoë's 100% long name " * 6)
     home.mkdir(mode=0o700)
-    with Server(home / "data", cwd=ROOT).start() as server:
+    server = Server(home / "data", cwd=ROOT)
+    # The shell is set up for a Celery project of the user's own, whose broker is not there.
+    server.env["CELERY_BROKER_URL"] = f"redis+socket://{home.parent}/theirs"
+    with server.start():
         yield server.wait_until_healthy()
 
 

@@ -6,6 +6,7 @@ from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
 
 from wakeline_server import environment
 from wakeline_server.errors import SetupError
@@ -73,8 +74,16 @@ def database(url: str, pool_size: int) -> dict[str, Any]:
             "keepalives_interval": 5,
             "tcp_user_timeout": 30_000,
             **options,
-            # Giving up on a reconnection soon lets the next request try at once, with no long back-off to wait out.
-            "pool": {"min_size": 1, "max_size": pool_size, "timeout": 10, "max_idle": 60, "reconnect_timeout": 3},
+            "pool": {
+                "min_size": 1,
+                "max_size": pool_size,
+                "timeout": 10,
+                "max_idle": 60,
+                # The pause between attempts doubles until this time is up, and then the pool stops trying, even with
+                # requests waiting. `check` starts it over, so a server that is back is found within two seconds.
+                "reconnect_timeout": 3,
+                "reconnect_failed": ConnectionPool.check,
+            },
         },
     }
 
