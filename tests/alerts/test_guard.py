@@ -1,20 +1,16 @@
 """Every name is resolved by the test, and a fence refuses any connection but to the test's own servers."""
 
 import socket
-import ssl
-from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address, ip_network
 from types import SimpleNamespace
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from django.test import override_settings
 
 from alerts.delivery import guard
 from alerts.delivery.errors import DeliveryError
 from tests.alerts.support import receiver
+from tests.support.tls import trusted_tls
 
 ALLOWED, FORBIDDEN = "127.0.0.1", "127.0.0.2"
 
@@ -107,15 +103,7 @@ def test_redirects_and_proxies_are_not_followed(network, monkeypatch):
 
 
 def test_the_certificate_is_checked_against_the_name(network, monkeypatch, tmp_path):
-    key, name, now = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=t"), datetime.now(UTC)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("hooks.test")]), critical=False)
-    pem, path = serialization.Encoding.PEM, tmp_path / "hooks.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem) + private)
-    monkeypatch.setenv("SSL_CERT_FILE", str(path))
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(path)
+    tls = trusted_tls("hooks.test", tmp_path, monkeypatch)
     with receiver(tls=tls) as secure:
         network.open.add(secure.address)
         network.names = {"hooks.test": [[ALLOWED]], "other.test": [[ALLOWED]]}

@@ -5,10 +5,12 @@ It uses http.client, which tracers leave alone: a traced request of ours would i
 
 from __future__ import annotations
 
+import base64
 import http.client
 import re
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies_environment, proxy_bypass
 
 import zstandard
 
@@ -66,11 +68,24 @@ class Transport:
             self._connection.close()
             self._connection = None
 
+    def _connect(self) -> http.client.HTTPConnection:
+        host = self._parts.netloc
+        if self._parts.scheme == "http":  # never through a proxy, which could read the key and the traces
+            return http.client.HTTPConnection(host, timeout=TIMEOUT_S)
+        # Not the system's settings: on macOS, asking for those can crash a forked process.
+        address = getproxies_environment().get("https")
+        if not address or proxy_bypass(host):
+            return http.client.HTTPSConnection(host, timeout=TIMEOUT_S)
+        proxy = urlsplit(address if "://" in address else f"http://{address}")
+        login = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
+        connection = http.client.HTTPSConnection(proxy.hostname or "", proxy.port or 80, timeout=TIMEOUT_S)
+        connection.set_tunnel(host, headers={"Proxy-Authorization": f"Basic {login}"} if proxy.username else None)
+        return connection
+
     def _attempt(self, packed: bytes) -> Reply:
         try:
             if self._connection is None:
-                kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
-                self._connection = kind(self._parts.netloc, timeout=TIMEOUT_S)
+                self._connection = self._connect()
             self._connection.request("POST", f"{self._parts.path}/v1/events", packed, self._headers)
             response = self._connection.getresponse()
             wait = response.getheader("Retry-After", "")
