@@ -63,7 +63,7 @@ services:
     shm_size: 256mb
     stop_grace_period: 1m
     command: >-
-      postgres -c jit=off -c shared_buffers=256MB -c max_wal_size=2GB -c wal_compression=lz4
+      postgres -c shared_buffers=256MB -c max_wal_size=2GB -c wal_compression=lz4
       -c autovacuum_naptime=5s -c autovacuum_vacuum_cost_limit=2000
       -c log_min_error_statement=panic -c log_error_verbosity=terse
     environment:

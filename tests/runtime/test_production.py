@@ -10,6 +10,7 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 import httpx
+import psycopg
 import pytest
 from websockets.sync.client import connect
 
@@ -111,6 +112,13 @@ def test_a_visit_that_reached_the_proxy_without_tls_is_redirected(site):
 def test_deployment_checks_and_doctor_are_clean(site):
     assert "no issues" in site.webs[0].run("check", "--deploy", "--fail-level", "WARNING").stdout
     assert re.findall(r"^\w+", site.webs[0].run("doctor").stdout, re.MULTILINE) == ["ok"] * 6 + ["off"]
+
+
+def test_migrating_turns_jit_off_for_our_role(site, postgres_port):
+    with psycopg.connect(services.database_url(postgres_port, "production")) as connection:
+        assert connection.execute("SELECT setting, source FROM pg_settings WHERE name = 'jit'").fetchall() == [
+            ("off", "database user")
+        ]
 
 
 def test_doctor_names_what_is_broken(site, postgres_port, tmp_path):

@@ -53,16 +53,22 @@ def migrate(verbosity: int = 0, targets: list[tuple[str, str]] | None = None) ->
     # The lock belongs to a transaction, not a session, so that it holds through PgBouncer.
     with connect() as direct, direct.transaction():
         direct.execute("SELECT pg_advisory_xact_lock(hashtextextended('wakeline migrate', 0))")
-        if direct.execute(BYPASSES_ROW_SECURITY).rowcount:
-            with health.connect() as granting:
-                grant = sql.SQL("GRANT CREATE ON DATABASE {} TO pg_database_owner")
-                granting.execute(grant.format(sql.Identifier(direct.info.dbname)))
+        with health.connect() as committing:
+            _prepare_database(committing)
         if targets:
             MigrationExecutor(connection).migrate(targets)
         elif pending():
             call_command("migrate", interactive=False, verbosity=verbosity, skip_checks=True)
         elif verbosity:
             print("The database is up to date.")
+
+
+def _prepare_database(direct: psycopg.Connection) -> None:
+    name = sql.Identifier(direct.execute("SELECT current_database()").fetchall()[0][0])  # a pooler may rename it
+    if direct.execute(BYPASSES_ROW_SECURITY).rowcount:
+        direct.execute(sql.SQL("GRANT CREATE ON DATABASE {} TO pg_database_owner").format(name))
+    # Compiling a query takes longer than ours do. It is set on the role, since a pooler keeps no session's settings.
+    direct.execute(sql.SQL("ALTER ROLE CURRENT_USER IN DATABASE {} SET jit = off").format(name))
 
 
 def ensure_current() -> None:
