@@ -18,6 +18,10 @@ OPENED_INVITATION = "invitation"  # in the session
 
 
 class AccountAdapter(DefaultAccountAdapter):
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "invalid_password_reset": "This link has been used or has expired. Ask for a new one."
+    }
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         # A stranger who signed up first would use up the first owner's link.
         return settings.OPEN_SIGNUP and User.objects.exists()

@@ -1,6 +1,6 @@
 import { useRouter } from "@tanstack/react-router";
 import { BookOpen, Check, ChevronsUpDown, CircleUser, Folder, LogOut, Building2, SunMoon, Wrench } from "lucide-react";
-import { request, type ApiError } from "@/api/client";
+import { logOut } from "@/features/account/auth";
 import { useProject } from "@/lib/project";
 import type { Me } from "@/lib/session";
 import { toggleTheme } from "@/lib/theme";
@@ -38,15 +38,6 @@ export function ProjectMenu({ me }: { me: Me }) {
       </MenuItem>
     </Menu>
   );
-}
-
-async function logOut() {
-  // Success is a 401.
-  await request("/api/auth/browser/v1/auth/session", { method: "DELETE" }).catch((error: ApiError) => {
-    if (error.status !== 401) throw error;
-  });
-  // A fresh page, so that nothing of this person's stays in memory.
-  location.assign("/login");
 }
 
 export function UserMenu({ me }: { me: Me }) {

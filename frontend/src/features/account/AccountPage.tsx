@@ -1,17 +1,16 @@
 import { Link } from "@tanstack/react-router";
 import { useMe } from "@/lib/session";
 import { RequireLogin } from "@/shell/RequireLogin";
-import { Button, Card, Facts, Form, Notice } from "@/ui";
-import { enter, useAuth } from "./auth";
+import { Card, Facts, Form, Notice } from "@/ui";
+import { useAuth } from "./auth";
 import { NewPasswordField, PasswordField, PersonalPage } from "./parts";
 import { TwoStep } from "./TwoStep";
 
 export function AccountPage() {
-  const logOut = useAuth("DELETE", "auth/session", () => enter("/login"));
   return (
     <RequireLogin>
       {({ user, organisations }) => (
-        <PersonalPage title="Account" actions={<Button onClick={() => logOut.mutate(undefined)}>Log out</Button>}>
+        <PersonalPage title="Account">
           <Card title="You">
             <Facts
               items={[

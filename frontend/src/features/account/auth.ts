@@ -47,3 +47,9 @@ export function enter(next = "/") {
   const target = URL.parse(next, location.origin);
   location.replace(target?.origin === location.origin ? target.href : "/");
 }
+
+export async function logOut() {
+  await auth("DELETE", "auth/session");
+  // A fresh page, so that nothing of this person's stays in memory.
+  location.assign("/login");
+}

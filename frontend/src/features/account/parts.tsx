@@ -2,7 +2,7 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { csrfToken } from "@/api/client";
 import { Button, Card, Page, TextField } from "@/ui";
-import { AUTH } from "./auth";
+import { AUTH, logOut } from "./auth";
 import "./account.css";
 
 /** A page for someone who is not inside the app yet. */
@@ -23,10 +23,19 @@ export function Gate({ title, footer, children }: { title: string; footer?: Reac
 }
 
 /** A page that belongs to a person rather than to a project. */
-export function PersonalPage(props: { title: string; actions?: ReactNode; children: ReactNode }) {
+export function PersonalPage({ actions, ...page }: { title: string; actions?: ReactNode; children: ReactNode }) {
   return (
     <main className="personal">
-      <Page parent={<Link to="/">Wakeline</Link>} {...props} />
+      <Page
+        parent={<Link to="/">Wakeline</Link>}
+        actions={
+          <>
+            {actions}
+            <Button onClick={logOut}>Log out</Button>
+          </>
+        }
+        {...page}
+      />
     </main>
   );
 }

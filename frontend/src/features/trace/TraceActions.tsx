@@ -2,13 +2,12 @@ import { Download } from "lucide-react";
 import type { Trace } from "@/api/types";
 import { StopButton } from "@/features/budgets/StopButton";
 import { EraseButton } from "@/features/settings/Erase";
-import { useGo, useProject } from "@/lib/project";
+import { useProject } from "@/lib/project";
 import { useCan } from "@/lib/session";
 import { Button, CopyButton, Menu, MenuItem } from "@/ui";
 
-export function TraceActions({ trace }: { trace: Trace }) {
+export function TraceActions({ trace, onErased }: { trace: Trace; onErased: () => void }) {
   const { manage } = useCan();
-  const go = useGo();
   const exported = `${useProject().api}/traces/${trace.id}/export`;
   return (
     <>
@@ -18,7 +17,7 @@ export function TraceActions({ trace }: { trace: Trace }) {
       </span>
       {manage && trace.status !== "running" && (
         <span className="wide-only">
-          <EraseButton traceId={trace.id} onDone={() => go("traces")} />
+          <EraseButton traceId={trace.id} onDone={onErased} />
         </span>
       )}
       <StopButton trace={trace} />

@@ -8,9 +8,9 @@ import { useTrace } from "./queries";
 import { TraceActions } from "./TraceActions";
 import { TraceView } from "./TraceView";
 
-type Props = { id: string; onPrevious?: () => void; onNext?: () => void; onClose: () => void };
+type Props = { id: string; onPrevious?: () => void; onNext?: () => void; onClose: () => void; onErased: () => void };
 
-export default function TraceDrawer({ id, onPrevious, onNext, onClose }: Props) {
+export default function TraceDrawer({ id, onPrevious, onNext, onClose, onErased }: Props) {
   const query = useTrace(id);
   const [{ span, view, find }] = useUrl();
   const drawer = useRef<HTMLElement>(null);
@@ -26,7 +26,7 @@ export default function TraceDrawer({ id, onPrevious, onNext, onClose }: Props) 
       <header className="row">
         <Button variant="ghost" icon={X} label="Close" onClick={onClose} />
         <h2 className="grow truncate">{query.data && titleOf(query.data)}</h2>
-        {query.data && <TraceActions trace={query.data} />}
+        {query.data && <TraceActions trace={query.data} onErased={onErased} />}
         <Button icon={ChevronUp} label="Previous trace" disabled={!onPrevious} onClick={onPrevious} />
         <Button icon={ChevronDown} label="Next trace" disabled={!onNext} onClick={onNext} />
         <ProjectLink

@@ -30,7 +30,7 @@ export function TracesPage() {
   const given = Object.fromEntries(PASSED_ON.map((name) => [name, search[name]]));
   const params = { ...given, ...range.params };
   const view = JSON.stringify([given, sort, search.range, search.from, search.to, range.zone]);
-  const { query, rows, newcomers, catchUp, loadMore } = useSteadyTraces(
+  const { query, rows, newcomers, catchUp, loadMore, drop } = useSteadyTraces(
     { ...params, sort },
     view,
     pointing || scrolled || !!search.trace,
@@ -40,6 +40,11 @@ export function TracesPage() {
   const open = (trace?: string) => change({ trace, span: undefined, find: undefined, view: trace && search.view });
   const [previous, next] = [rows[at - 1], rows[at + 1]].map((row) => row && (() => open(row.id)));
   useKeys({ j: () => next?.(), k: () => previous?.() });
+
+  function closeErased() {
+    drop(search.trace!);
+    open();
+  }
 
   function showNewest() {
     catchUp();
@@ -124,7 +129,15 @@ export function TracesPage() {
         </div>
       </div>
       <Suspense>
-        {search.trace && <TraceDrawer id={search.trace} onPrevious={previous} onNext={next} onClose={() => open()} />}
+        {search.trace && (
+          <TraceDrawer
+            id={search.trace}
+            onPrevious={previous}
+            onNext={next}
+            onClose={() => open()}
+            onErased={closeErased}
+          />
+        )}
       </Suspense>
     </Page>
   );

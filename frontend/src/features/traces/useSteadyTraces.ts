@@ -14,6 +14,7 @@ const LIVE = { live: ["traces"], everyMs: 700 };
 export function useSteadyTraces(params: Params, view: string, held: boolean) {
   const head = useApi<Paged<Trace>>("traces", { ...params, limit: PAGE }, LIVE);
   const [shown, setShown] = useState({ view, page: head.data, more: false });
+  const [dropped, setDropped] = useState<string[]>([]);
   const catchUp = () => setShown({ view, page: head.data, more: false });
   const follows = !held || !shown.page?.results.length;
   if (view !== shown.view || (follows && head.data && head.data !== shown.page)) catchUp();
@@ -32,8 +33,11 @@ export function useSteadyTraces(params: Params, view: string, held: boolean) {
     for (const trace of [...(head.data?.results ?? []), ...(updates.data?.results ?? [])]) {
       if (trace.version > (byId.get(trace.id)?.version ?? Infinity)) byId.set(trace.id, trace);
     }
-    return { rows: [...byId.values()], newcomers: head.data?.results.filter(({ id }) => !byId.has(id)).length ?? 0 };
-  }, [fetched, head.data, updates.data]);
+    return {
+      rows: [...byId.values()].filter(({ id }) => !dropped.includes(id)),
+      newcomers: head.data?.results.filter(({ id }) => !byId.has(id)).length ?? 0,
+    };
+  }, [fetched, head.data, updates.data, dropped]);
 
   function loadMore() {
     if (!shown.more) setShown({ ...shown, more: true });
@@ -46,5 +50,7 @@ export function useSteadyTraces(params: Params, view: string, held: boolean) {
     newcomers: newcomers === PAGE ? `${PAGE}+` : newcomers,
     catchUp,
     loadMore,
+    /** Takes a row away even while the list is held. */
+    drop: (id: string) => setDropped([...dropped, id]),
   };
 }
