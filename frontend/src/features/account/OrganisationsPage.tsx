@@ -3,10 +3,9 @@ import { Plus } from "lucide-react";
 import { useState } from "react";
 import type { Schema } from "@/api/client";
 import { useAction } from "@/api/queries";
-import { ConfirmButton, DialogButton } from "@/features/settings/dialogs";
 import { useMe } from "@/lib/session";
 import { RequireLogin } from "@/shell/RequireLogin";
-import { Badge, Card, Empty, Form, Table, TextField } from "@/ui";
+import { Badge, Card, ConfirmButton, DialogButton, Empty, Form, Table, TextField } from "@/ui";
 import { PersonalPage } from "./parts";
 
 type Values = Record<string, string>;

@@ -1,4 +1,4 @@
-import { Plus, Send } from "lucide-react";
+import { Plus, Send, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { Schema } from "@/api/client";
 import { useAction, useApi } from "@/api/queries";
@@ -9,18 +9,18 @@ import {
   Card,
   Checkbox,
   Code,
+  ConfirmButton,
   Dialog,
   Empty,
   Form,
+  ListTable,
   Loaded,
   Notice,
   SelectField,
-  Table,
   TextField,
 } from "@/ui";
 import { Attempts } from "./History";
 import { useChannels } from "./Recipients";
-import { Remove } from "./Remove";
 
 type Channel = Schema<"AlertChannel">;
 type Target = { emails: string[]; channels: number[] };
@@ -91,9 +91,9 @@ export function Channels() {
   const actions = ({ id, name }: Channel) => (
     <div className="row end">
       <TestButton target={{ emails: [], channels: [id] }} />
-      <Remove path={`channels/${id}`} name={name}>
+      <ConfirmButton verb="Delete" icon={Trash2} path={`channels/${id}`} subject={name}>
         Budgets and rules stop sending to it.
-      </Remove>
+      </ConfirmButton>
     </div>
   );
   return (
@@ -102,29 +102,24 @@ export function Channels() {
         Alerts go to the organisation's owners and admins, unless a budget or rule names other addresses.
       </Card>
       <Card title="Slack and webhooks" actions={add} flush>
-        <Loaded query={channels}>
-          {() => (
-            <Table
-              label="Channels"
-              rows={channels.rows}
-              rowKey={({ id }) => id}
-              empty={<Empty title="No channels">Add one, then choose it in a budget or rule.</Empty>}
-              columns={[
-                {
-                  header: "Name",
-                  cell: ({ name, scope }) => (
-                    <>
-                      {name} {scope === "organisation" && <Badge>shared</Badge>}
-                    </>
-                  ),
-                },
-                { header: "Kind", cell: ({ kind }) => (kind === "slack" ? "Slack" : "Webhook") },
-                { header: "Host", cell: ({ host }) => host, wideOnly: true },
-                { header: "", cell: (channel) => manage && actions(channel) },
-              ]}
-            />
-          )}
-        </Loaded>
+        <ListTable
+          list={channels}
+          label="Channels"
+          empty={<Empty title="No channels">Add one, then choose it in a budget or rule.</Empty>}
+          columns={[
+            {
+              header: "Name",
+              cell: ({ name, scope }) => (
+                <>
+                  {name} {scope === "organisation" && <Badge>shared</Badge>}
+                </>
+              ),
+            },
+            { header: "Kind", cell: ({ kind }) => (kind === "slack" ? "Slack" : "Webhook") },
+            { header: "Host", cell: ({ host }) => host, wideOnly: true },
+            { header: "", cell: (channel) => manage && actions(channel) },
+          ]}
+        />
       </Card>
       {adding && <NewChannel onClose={() => setAdding(false)} />}
     </div>

@@ -1,9 +1,8 @@
-import { Pause, Pencil, Play, Plus } from "lucide-react";
+import { Pause, Pencil, Play, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useAction, useList } from "@/api/queries";
 import { useCan } from "@/lib/session";
-import { Badge, Button, Card, Empty, Loaded, Table } from "@/ui";
-import { Remove } from "./Remove";
+import { Badge, Button, Card, ConfirmButton, Empty, ListTable } from "@/ui";
 import { RuleDialog } from "./RuleDialog";
 import { RULE_KINDS, type Rule } from "./ruleKinds";
 
@@ -25,9 +24,9 @@ function Actions({ rule, onEdit }: { rule: Rule; onEdit: () => void }) {
         onClick={() => change.mutate({ enabled: !rule.enabled })}
       />
       <Button variant="ghost" small icon={Pencil} label={`Edit ${rule.name}`} onClick={onEdit} />
-      <Remove path={`rules/${rule.id}`} name={rule.name}>
+      <ConfirmButton verb="Delete" icon={Trash2} path={`rules/${rule.id}`} subject={rule.name}>
         Its past alerts stay in the history.
-      </Remove>
+      </ConfirmButton>
     </div>
   );
 }
@@ -46,28 +45,22 @@ export function Rules() {
   );
   return (
     <Card title="Rules" actions={add} flush>
-      <Loaded query={rules}>
-        {() => (
-          <Table
-            label="Rules"
-            rows={rules.rows}
-            list={rules}
-            rowKey={({ id }) => id}
-            empty={
-              <Empty title="No rules">
-                Hear of errors, slow or costly runs, new findings, an interrupt left waiting, or silence.
-              </Empty>
-            }
-            columns={[
-              { header: "Name", cell: ({ name }) => name },
-              { header: "State", cell: (rule) => <State rule={rule} /> },
-              { header: "When", cell: condition, wideOnly: true },
-              { header: "Last check", cell: ({ reading }) => <span className="muted">{reading}</span>, wideOnly: true },
-              { header: "", cell: (rule) => manage && <Actions rule={rule} onEdit={() => setEditing({ rule })} /> },
-            ]}
-          />
-        )}
-      </Loaded>
+      <ListTable
+        list={rules}
+        label="Rules"
+        empty={
+          <Empty title="No rules">
+            Hear of errors, slow or costly runs, new findings, an interrupt left waiting, or silence.
+          </Empty>
+        }
+        columns={[
+          { header: "Name", cell: ({ name }) => name },
+          { header: "State", cell: (rule) => <State rule={rule} /> },
+          { header: "When", cell: condition, wideOnly: true },
+          { header: "Last check", cell: ({ reading }) => <span className="muted">{reading}</span>, wideOnly: true },
+          { header: "", cell: (rule) => manage && <Actions rule={rule} onEdit={() => setEditing({ rule })} /> },
+        ]}
+      />
       {editing && <RuleDialog rule={editing.rule} onClose={() => setEditing(undefined)} />}
     </Card>
   );

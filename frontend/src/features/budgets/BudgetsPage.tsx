@@ -1,11 +1,10 @@
-import { Pencil, Plus, Wallet } from "lucide-react";
+import { Pencil, Plus, Wallet, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { Schema } from "@/api/client";
 import { useApi } from "@/api/queries";
 import { MailOff } from "@/features/alerts/MailOff";
-import { Remove } from "@/features/alerts/Remove";
 import { useCan } from "@/lib/session";
-import { Badge, Button, Card, Cost, Empty, Loaded, Page, ProjectLink, Table, type Column } from "@/ui";
+import { Badge, Button, Card, ConfirmButton, Cost, Empty, Loaded, Page, ProjectLink, Table, type Column } from "@/ui";
 import { BudgetDialog } from "./BudgetDialog";
 import { BurnChart } from "./BurnChart";
 import { RunLimits } from "./RunLimits";
@@ -32,9 +31,9 @@ function BudgetCard({ budget, onEdit }: { budget: Budget; onEdit: () => void }) 
       {budget.enforce && <Badge title="Only agents that use the Wakeline SDK can be refused">enforced</Badge>}
       {manage && <Button variant="ghost" small icon={Pencil} label={`Edit ${budget.name}`} onClick={onEdit} />}
       {manage && (
-        <Remove path={`budgets/${budget.id}`} name={budget.name}>
+        <ConfirmButton verb="Delete" icon={Trash2} path={`budgets/${budget.id}`} subject={budget.name}>
           It stops alerting and enforcing. Its past alerts stay in the history.
-        </Remove>
+        </ConfirmButton>
       )}
     </div>
   );

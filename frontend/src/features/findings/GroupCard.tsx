@@ -4,7 +4,7 @@ import { useAction, useList } from "@/api/queries";
 import { plural } from "@/lib/format";
 import { useRange } from "@/lib/range";
 import { useCan } from "@/lib/session";
-import { Badge, Button, Cost, Loaded, Notice, Status, Table, Time } from "@/ui";
+import { Badge, Button, Cost, ListTable, Notice, Status, Time } from "@/ui";
 import type { Column } from "@/ui/Table";
 import { CostSince, FindingLink } from "./parts";
 import { KindBadge, KINDS, LIVE, type Finding, type Group } from "./kinds";
@@ -21,9 +21,7 @@ function Occurrences({ group }: { group: Group }) {
   return (
     <>
       <Notice>{KINDS[group.kind].advice}</Notice>
-      <Loaded query={list}>
-        {() => <Table label="Occurrences" columns={COLUMNS} rows={list.rows} rowKey={({ id }) => id} list={list} />}
-      </Loaded>
+      <ListTable list={list} label="Occurrences" columns={COLUMNS} />
     </>
   );
 }

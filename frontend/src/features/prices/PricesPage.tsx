@@ -5,7 +5,7 @@ import type { Schema } from "@/api/client";
 import { useAction, useList } from "@/api/queries";
 import { formatCount, UNKNOWN } from "@/lib/format";
 import { useCan } from "@/lib/session";
-import { Button, Card, Dialog, Empty, Form, Loaded, Notice, Page, Table, type Column } from "@/ui";
+import { Button, Card, Dialog, Empty, Form, ListTable, Notice, Page, Table, type Column } from "@/ui";
 import { PriceDialog, RATES, type Price, type Rate } from "./PriceDialog";
 
 type Unpriced = Schema<"UnpricedModel">;
@@ -106,22 +106,17 @@ export function PricesPage() {
         </Card>
       )}
       <Card flush title="Your prices" hint="Dollars per million tokens. They come before the built-in list.">
-        <Loaded query={prices}>
-          {() => (
-            <Table
-              label="Your prices"
-              columns={priceColumns}
-              rows={prices.rows}
-              rowKey={({ id }) => id}
-              empty={
-                <Empty icon={Tag} title="Built-in prices are in use">
-                  Wakeline knows the list prices of the public models. Add your own for a fine-tuned or self-hosted
-                  model, or for a negotiated rate.
-                </Empty>
-              }
-            />
-          )}
-        </Loaded>
+        <ListTable
+          list={prices}
+          label="Your prices"
+          columns={priceColumns}
+          empty={
+            <Empty icon={Tag} title="Built-in prices are in use">
+              Wakeline knows the list prices of the public models. Add your own for a fine-tuned or self-hosted model,
+              or for a negotiated rate.
+            </Empty>
+          }
+        />
       </Card>
       {editing && <PriceDialog price={editing} onSaved={saved} onClose={() => setEditing(undefined)} />}
       {confirming && (

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { Schema } from "@/api/client";
 import { useList } from "@/api/queries";
-import { Card, Empty, Loaded, Table, Time, type Column } from "@/ui";
+import { Card, Empty, ListTable, Time, type Column } from "@/ui";
 import { useOrganisation } from "./SettingsPage";
 
 type Entry = Schema<"AuditRow">;
@@ -41,18 +41,7 @@ export function AuditLog() {
   );
   return (
     <Card title="Audit log" hint={`of ${name}`} actions={search} flush>
-      <Loaded query={entries}>
-        {() => (
-          <Table
-            label="Audit log"
-            columns={COLUMNS}
-            rows={entries.rows}
-            rowKey={({ id }) => id}
-            list={entries}
-            empty={<Empty title="Nothing matches" />}
-          />
-        )}
-      </Loaded>
+      <ListTable list={entries} label="Audit log" columns={COLUMNS} empty={<Empty title="Nothing matches" />} />
     </Card>
   );
 }

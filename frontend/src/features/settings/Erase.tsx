@@ -2,8 +2,7 @@ import { Eraser } from "lucide-react";
 import { useState } from "react";
 import type { Schema } from "@/api/client";
 import { useAction, useList } from "@/api/queries";
-import { Card, Empty, Form, Loaded, Segmented, Table, TextField, Time, type Column } from "@/ui";
-import { DialogButton } from "./dialogs";
+import { Card, DialogButton, Empty, Form, ListTable, Segmented, TextField, Time, type Column } from "@/ui";
 
 type Order = Schema<"ErasureOrder">;
 type Subject = { trace_id?: string; user_id?: string };
@@ -47,18 +46,12 @@ export function Erasures() {
   );
   return (
     <Card title="Erasure" hint="One trace, or everything of one end user." actions={erase} flush>
-      <Loaded query={orders}>
-        {() => (
-          <Table
-            label="Erasures"
-            columns={COLUMNS}
-            rows={orders.rows}
-            rowKey={({ id }) => id}
-            list={orders}
-            empty={<Empty icon={Eraser} title="Nothing has been erased" />}
-          />
-        )}
-      </Loaded>
+      <ListTable
+        list={orders}
+        label="Erasures"
+        columns={COLUMNS}
+        empty={<Empty icon={Eraser} title="Nothing has been erased" />}
+      />
     </Card>
   );
 }

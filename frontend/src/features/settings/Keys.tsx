@@ -7,16 +7,16 @@ import {
   Card,
   Checkbox,
   Code,
+  ConfirmButton,
+  DialogButton,
   Empty,
   Form,
-  Loaded,
+  ListTable,
   Notice,
-  Table,
   TextField,
   Time,
   type Column,
 } from "@/ui";
-import { ConfirmButton, DialogButton } from "./dialogs";
 
 type Key = Schema<"Key">;
 
@@ -66,18 +66,7 @@ export function Keys() {
   );
   return (
     <Card title="API keys" hint="Each belongs to this project alone." actions={create} flush>
-      <Loaded query={keys}>
-        {() => (
-          <Table
-            label="API keys"
-            columns={COLUMNS}
-            rows={keys.rows}
-            rowKey={({ id }) => id}
-            list={keys}
-            empty={empty}
-          />
-        )}
-      </Loaded>
+      <ListTable list={keys} label="API keys" columns={COLUMNS} empty={empty} />
     </Card>
   );
 }

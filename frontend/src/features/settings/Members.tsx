@@ -1,8 +1,7 @@
 import { UserPlus } from "lucide-react";
 import type { Schema } from "@/api/client";
 import { useList } from "@/api/queries";
-import { Badge, Card, Loaded, Table, Time, type Column } from "@/ui";
-import { ConfirmButton, DialogButton } from "./dialogs";
+import { Badge, Card, ConfirmButton, DialogButton, ListTable, Time, type Column } from "@/ui";
 import { ChangeSeat, Invite } from "./seats";
 import { useOrganisation } from "./SettingsPage";
 
@@ -71,21 +70,11 @@ export function Members() {
   return (
     <>
       <Card title="Members" hint={`of ${name}`} actions={invite} flush>
-        <Loaded query={members}>
-          {() => (
-            <Table label="Members" columns={memberColumns} rows={members.rows} rowKey={({ id }) => id} list={members} />
-          )}
-        </Loaded>
+        <ListTable list={members} label="Members" columns={memberColumns} />
       </Card>
       {invitations.rows.length > 0 && (
         <Card title="Open invitations" flush>
-          <Table
-            label="Open invitations"
-            columns={invitationColumns}
-            rows={invitations.rows}
-            rowKey={({ id }) => id}
-            list={invitations}
-          />
+          <ListTable list={invitations} label="Open invitations" columns={invitationColumns} />
         </Card>
       )}
     </>

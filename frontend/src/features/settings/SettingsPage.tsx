@@ -3,8 +3,7 @@ import { Lock } from "lucide-react";
 import { useAction } from "@/api/queries";
 import { useProject } from "@/lib/project";
 import { useCan, useMe } from "@/lib/session";
-import { Card, Empty, Facts, Form, Notice, Page, TextField } from "@/ui";
-import { ConfirmButton } from "./dialogs";
+import { Card, ConfirmButton, Empty, Facts, Form, Notice, Page, TextField } from "@/ui";
 import "./settings.css";
 
 const TABS = { "": "General", "/keys": "API keys", "/members": "Members", "/data": "Data", "/audit": "Audit log" };

@@ -11,12 +11,11 @@ import {
   Cost,
   Elapsed,
   Empty,
-  Loaded,
+  ListTable,
   Page,
   RangePicker,
   Segmented,
   Status,
-  Table,
   Time,
   Tokens,
   type Column,
@@ -95,19 +94,13 @@ export function ThreadsPage() {
         )}
       </div>
       <Card flush>
-        <Loaded query={list}>
-          {() => (
-            <Table
-              label="Threads"
-              columns={COLUMNS}
-              rows={list.rows}
-              rowKey={({ id }) => id}
-              sorting={{ by: sort, onChange: setSort }}
-              list={list}
-              empty={empty}
-            />
-          )}
-        </Loaded>
+        <ListTable
+          list={list}
+          label="Threads"
+          columns={COLUMNS}
+          sorting={{ by: sort, onChange: setSort }}
+          empty={empty}
+        />
       </Card>
     </Page>
   );

@@ -8,20 +8,7 @@ import { formatCount } from "@/lib/format";
 import { useRange } from "@/lib/range";
 import { useCan } from "@/lib/session";
 import { useParam } from "@/lib/url";
-import {
-  Card,
-  Cost,
-  Empty,
-  Loaded,
-  Meter,
-  Page,
-  ProjectLink,
-  RangePicker,
-  Table,
-  Time,
-  Tokens,
-  type Column,
-} from "@/ui";
+import { Card, Cost, Empty, ListTable, Meter, Page, ProjectLink, RangePicker, Time, Tokens, type Column } from "@/ui";
 
 type User = Schema<"EndUser">;
 
@@ -101,19 +88,13 @@ export function UsersPage() {
   return (
     <Page title="Users" actions={<RangePicker />}>
       <Card flush>
-        <Loaded query={list}>
-          {() => (
-            <Table
-              label="Users"
-              columns={columns(Math.max(...list.rows.map((user) => Number(user.cost_usd))), manage)}
-              rows={list.rows}
-              rowKey={({ id }) => id}
-              sorting={{ by: sort, onChange: setSort }}
-              list={list}
-              empty={empty}
-            />
-          )}
-        </Loaded>
+        <ListTable
+          list={list}
+          label="Users"
+          columns={columns(Math.max(...list.rows.map((user) => Number(user.cost_usd))), manage)}
+          sorting={{ by: sort, onChange: setSort }}
+          empty={empty}
+        />
       </Card>
     </Page>
   );

@@ -1,6 +1,9 @@
+import type { LucideIcon } from "lucide-react";
 import { useState, type ComponentProps, type ReactNode } from "react";
 import { useAction } from "@/api/queries";
-import { Button, Dialog, Form, TextField } from "@/ui";
+import { Button } from "./Button";
+import { Dialog } from "./Dialog";
+import { Form, TextField } from "./fields";
 
 type DialogButtonProps = Omit<ComponentProps<typeof Button>, "children"> & {
   title: string;
@@ -30,6 +33,8 @@ type ConfirmProps = {
   verb: string;
   subject: string;
   path: string;
+  /** Shown in place of the verb. */
+  icon?: LucideIcon;
   /** What must be typed first, where a slip would cost too much. */
   typed?: string;
   onDone?: () => void;
@@ -38,9 +43,10 @@ type ConfirmProps = {
 
 /** Sends DELETE to `path` after asking. */
 export function ConfirmButton(props: ConfirmProps) {
-  const variant = props.typed ? "danger" : "ghost";
+  const { verb, subject, icon, typed } = props;
+  const face = icon ? { icon, text: "", label: `${verb} ${subject}` } : { text: verb };
   return (
-    <DialogButton title={`${props.verb} ${props.subject}?`} text={props.verb} variant={variant} small>
+    <DialogButton title={`${verb} ${subject}?`} variant={typed ? "danger" : "ghost"} small {...face}>
       {(close) => <Confirm {...props} close={close} />}
     </DialogButton>
   );
