@@ -14,7 +14,7 @@ from rest_framework.response import Response
 
 from alerts.models import Channel, Shareable
 from tenants import audit
-from tenants.api import Page, ProjectView, checked
+from tenants.api import Page, ProjectView, StrictForm, checked
 from tenants.models import MANAGERS, Member, User
 from traces import live
 from traces.api import paging
@@ -26,15 +26,6 @@ Row = TypeVar("Row", bound=Shareable)
 # Each budget and rule costs work as spans arrive. A project with more wants per-user budgets instead.
 MAX_PER_OWNER = 200
 MAX_RECIPIENTS = 20
-
-
-class StrictForm(serializers.Serializer):
-    """Refuses unknown fields: a misspelt `enforce` or limit must not pass for a brake that is on."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
-        return super().to_internal_value(data)
 
 
 class ScopeForm(StrictForm):

@@ -15,7 +15,7 @@ from operations import tasks
 from operations.erasure.subjects import order_for_trace, order_for_user
 from operations.models import Erasure
 from tenants.actions.projects import change_settings
-from tenants.api import Page, ProjectView, checked
+from tenants.api import Page, ProjectView, StrictForm, checked
 from tenants.models import Project
 from tenants.views.paging import NewestFirst, newest_first
 from traces.masks import Masker
@@ -39,7 +39,7 @@ class DataSettings(Struct):
     max_backlog_mb: int
 
 
-class Masks(serializers.Serializer):
+class Masks(StrictForm):
     mask_credentials = serializers.BooleanField(required=False)
     mask_emails = serializers.BooleanField(required=False)
     mask_cards = serializers.BooleanField(required=False)
@@ -57,12 +57,6 @@ class Masks(serializers.Serializer):
             except ValueError as error:
                 raise serializers.ValidationError(f"{pattern[:60]} – {error}") from error
         return patterns
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # A misspelt setting that was ignored would leave someone believing that their data is masked.
-        if unknown := self.initial_data.keys() - self.fields.keys():
-            raise serializers.ValidationError({min(unknown): f"The settings here are {', '.join(self.fields)}."})
-        return attrs
 
 
 class DataChoices(Masks):

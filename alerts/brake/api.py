@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from alerts.models import RunLimit, StopOrder
-from alerts.views import MAX_PER_OWNER, Dollars, StrictForm
+from alerts.views import MAX_PER_OWNER, Dollars
 from insights.graphs.declarations import declared_limits
 from tenants import audit
-from tenants.api import Page, ProjectView, checked
+from tenants.api import Page, ProjectView, StrictForm, checked
 from traces import live
 from traces.api.traces import access_trace
 from traces.models import OPEN_STATUSES

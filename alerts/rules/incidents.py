@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import DurationField, Exists, ExpressionWrapper, F, OuterRef
 
@@ -22,7 +22,7 @@ MAX_RUNS_IN_DATA = 100
 
 
 def report_costly_runs(rule: Rule, now: datetime) -> None:
-    version = Ledger.objects.filter(project=rule.project_id).values_list("version", flat=True).first() or 0
+    version = Ledger.version_of(cast(int, rule.project_id))
     if version == rule.version:
         return
     limit = int(Decimal(str(rule.threshold)) * PICO_PER_USD)

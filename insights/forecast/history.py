@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from insights.forecast.question import END
 from insights.forecast.routes import Route, Routes
 from traces.records import Usage
+from traces.shape import END
 
 CAP_EVIDENCE = 3  # runs that must have stopped at the same visit
 CAP_DOUBT = 0.001  # the chance, at most, that they all did so by luck

@@ -9,8 +9,6 @@ from msgspec import Meta, Struct, field
 
 from insights.forecast.text import ForecastError, parse
 
-END = "__end__"
-
 MAX_RUNS = 1_000_000  # sampling error is then a thousandth of one run's spread
 MAX_STEPS = 10_000  # in one run; no production graph is allowed more
 MAX_NODES = 200

@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from insights.forecast.question import END, Description, EdgeChange, WhatIf
+from insights.forecast.question import Description, EdgeChange, WhatIf
 from insights.forecast.text import ForecastError
+from traces.shape import END
 
 SUM_TOLERANCE = 0.002  # lets thirds be written as 0.333
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from insights.forecast.question import END, MAX_STEPS
+from insights.forecast.question import MAX_STEPS
 from insights.forecast.routes import Route, Routes
 from insights.forecast.text import ForecastError
+from traces.shape import END
 
 Array = NDArray[Any]
 Cohorts = Iterator[tuple[str, Array]]

@@ -16,7 +16,7 @@ from insights.status.tokens import access_thread
 from tenants.access import secret_from
 from tenants.api import checked
 from tenants.models import Project
-from tenants.sockets import TRY_AGAIN, ProjectSocket
+from tenants.sockets import ProjectSocket
 from traces.masks import stored_id
 
 # The feed has no replay, so a change made while Redis was away is found by looking again.
@@ -25,7 +25,6 @@ LOOK_AGAIN_S = 30
 
 class StatusSocket(ProjectSocket):
     max_open = 3000  # one for each end user who is waiting, and each still has its token checked every two seconds
-    _pushing: asyncio.Task[None] | None = None
 
     @property
     def thread_id(self) -> str:
@@ -37,28 +36,13 @@ class StatusSocket(ProjectSocket):
 
     @database_sync_to_async
     def admitted(self) -> Project | None:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         try:
-            return access_thread(secret_from(headers), self.query.get("token"), self.thread_id)
+            return access_thread(secret_from(self.headers), self.query.get("token"), self.thread_id)
         except APIException:
             return None
 
     async def joined(self) -> None:
-        self._pushing = asyncio.create_task(self._push_or_close())
-
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        try:
-            await super().__call__(scope, receive, send)
-        finally:
-            if self._pushing:
-                self._pushing.cancel()
-
-    async def _push_or_close(self) -> None:
-        try:
-            await self._push()
-        except Exception:  # an open socket would promise news that never comes
-            await self.close(TRY_AGAIN)
-            raise
+        self.run_while_open(self._push)
 
     async def _push(self) -> None:
         read, sent = database_sync_to_async(read_status), None

@@ -12,6 +12,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from alerts.models import Message
+from ingest import waking
 from ingest.models import Batch, Refusal
 from operations.metrics.counters import Totals, remembered
 from operations.metrics.models import PLATFORM
@@ -53,8 +54,7 @@ def _by_state(name: str, help: str, counts: Mapping[str, int]) -> Metric:
 def _open_sockets() -> int:
     """Every socket subscribes to a channel of its own, which Redis forgets even if its process is killed."""
     prefix = settings.CHANNEL_LAYERS["default"]["CONFIG"]["prefix"]  # type: ignore[index]
-    with redis.Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as client:
-        return len(client.pubsub_channels(f"{prefix}specific.*"))
+    return len(waking.client().pubsub_channels(f"{prefix}specific.*"))
 
 
 def platform_metrics() -> Iterator[Metric]:

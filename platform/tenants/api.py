@@ -35,6 +35,15 @@ class Problem(Struct, omit_defaults=True):
     fields: dict[str, list[str]] = {}
 
 
+class StrictForm(serializers.Serializer):
+    """Refuses unknown fields: a misspelt one must not pass for a brake or a mask that is on."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
+            raise ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
+        return super().to_internal_value(data)
+
+
 def checked(serializer: type[serializers.Serializer], data: Any, **options: Any) -> Any:
     """The valid values of a body or query string, or a 400 that names the fields at fault."""
     form = serializer(data=data, **options)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -31,7 +32,11 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
     max_open = 1000  # for each project in one process: each is checked every two seconds, and gets every frame
     project: Project
     groups: list[str]
-    _watch: asyncio.Task[None] | None = None
+    _tasks: tuple[asyncio.Task[None], ...] = ()
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
 
     async def joined(self) -> None:
         """Called once the socket is accepted."""
@@ -39,6 +44,18 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
     async def subscribe(self, group: str) -> None:
         self.groups = [*self.groups, group]
         await self.channel_layer.group_add(group, self.channel_name)
+
+    def run_while_open(self, work: Callable[[], Awaitable[None]]) -> None:
+        """If the work fails the socket closes, rather than stay open unchecked or with no news to come."""
+
+        async def guarded() -> None:
+            try:
+                await work()
+            except Exception:
+                await self.close(TRY_AGAIN)
+                raise
+
+        self._tasks = (*self._tasks, asyncio.create_task(guarded()))
 
     async def connect(self) -> None:
         project = await self.admitted()
@@ -51,7 +68,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
             await self.close(TRY_AGAIN, f"This project has its limit of {self.max_open:,} sockets open.")
             return
         _open[type(self), project.pk] += 1
-        self._watch = asyncio.create_task(self._close_when_revoked())
+        self.run_while_open(self._close_when_revoked)
         await self.joined()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any) -> None:
@@ -61,19 +78,15 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
         try:
             await super().__call__(scope, receive, send)
         finally:
-            if self._watch:
-                self._watch.cancel()
+            for task in self._tasks:
+                task.cancel()
+            if self._tasks:  # it was admitted and counted
                 _open[type(self), self.project.pk] -= 1
 
     async def _close_when_revoked(self) -> None:
-        try:
-            while True:
-                await asyncio.sleep(TRUST_S)
-                if await self.admitted() is None:
-                    break
-        except Exception:  # access that can't be confirmed must not go on
-            await self.close(TRY_AGAIN)
-            raise
+        await asyncio.sleep(TRUST_S)
+        while await self.admitted():
+            await asyncio.sleep(TRUST_S)
         await self.close(ACCESS_ENDED)
 
     @database_sync_to_async
@@ -85,7 +98,7 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
             return None
 
     def _actor(self) -> Actor | None:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
+        headers = self.headers
         if (secret := secret_from(headers)) and (grant := key_for(secret)):
             return grant
         # A browser attaches the cookie for any site's page, so a login counts only from one of ours.

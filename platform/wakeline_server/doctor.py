@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Callable
 
-import redis
 from django.conf import settings
 from django.core import mail
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.template.defaultfilters import filesizeformat
 
+from ingest import waking
 from operations import health
 from tenants.db import ProtectRows
 from wakeline_server.database import schema
@@ -85,8 +85,7 @@ def _row_security() -> str:
 
 
 def _redis() -> str:
-    with redis.Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as client:
-        return f"answers, using {filesizeformat(client.info('memory')['used_memory'])}"
+    return f"answers, using {filesizeformat(waking.client().info('memory')['used_memory'])}"
 
 
 def _running(*roles: str) -> str:

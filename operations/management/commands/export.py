@@ -7,8 +7,9 @@ import click
 from django.core.management import CommandError
 from rest_framework.exceptions import APIException
 
-from operations.management.transfer import progress_bar, project_named
+from operations.management.progress import progress_bar
 from tenants import audit
+from tenants.actions.projects import find_project
 from tenants.api import checked
 from tenants.db import tenant
 from tenants.management.base import TenantCommand
@@ -38,7 +39,7 @@ class Command(TenantCommand):
         parser.add_argument("--cursor", help="only what has changed since the export that printed this")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = project_named(options["project"])
+        project = find_project(options["project"])
         formats = list(REPORTS if options["trace"] else FORMATS)
         ending = Path(options["output"]).suffix[1:].lower()
         options["format"] = options["format"] or (ending if ending in formats else formats[0])

@@ -11,8 +11,9 @@ from django.core.management import CommandError
 from ingest import importing, inbox
 from ingest.api import pipeline
 from operations import health
-from operations.management.transfer import progress_bar, project_named
+from operations.management.progress import progress_bar
 from tenants import audit
+from tenants.actions.projects import find_project
 from tenants.db import tenant
 from tenants.management.base import TenantCommand
 from tenants.models import Project
@@ -30,7 +31,7 @@ class Command(TenantCommand):
         parser.add_argument("files", metavar="FILE", nargs="+", type=Path, help="may be gzipped, if it ends in .gz")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = project_named(options["project"])
+        project = find_project(options["project"])
         self.spans = self.rejected = 0
         for path in options["files"]:
             try:

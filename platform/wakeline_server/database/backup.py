@@ -14,11 +14,11 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
 import redis
-from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
+from ingest import waking
 from operations import health
 from tenants.db import maintenance
 from tenants.models import Organisation, User
@@ -157,7 +157,8 @@ def _load(archive: ZipFile, manifest: Manifest) -> int:
 
 def _forget_cache() -> None:
     """Cached logins name users by number, and the numbers now mean other people."""
-    with suppress(redis.RedisError), redis.Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS) as client:
+    client = waking.client()
+    with suppress(redis.RedisError):
         for key in client.scan_iter("wakeline:*"):
             client.delete(key)
 
