@@ -6,8 +6,10 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
+from rest_framework.exceptions import ValidationError
 
 from insights.forecast.text import ForecastError, parse
+from traces.api.queries import TimeField
 
 MAX_RUNS = 1_000_000  # sampling error is then a thousandth of one run's spread
 MAX_STEPS = 10_000  # in one run; no production graph is allowed more
@@ -100,12 +102,22 @@ def read_question(text: str) -> Question:
     if _holds_graph(data) and isinstance(nodes := data["graph"].get("nodes"), dict):
         for name, node in nodes.items():  # msgspec's own messages leave out a mapping's keys
             _convert(node or {}, DescribedNode, f'Node "{name}"')
+    if isinstance(data, dict):
+        data |= {name: _time(name, data[name]) for name in ("from", "to") if data.get(name) is not None}
     question = _convert(data, Question, "The request")
     if isinstance(question.graph, str):
         raise ForecastError('A description is a mapping with "start" and "nodes".')
     if (question.graph is None) == (question.agent is None):
         raise ForecastError('Give either "graph", a description, or "agent", to learn from its traces.')
     return question
+
+
+def _time(name: str, given: Any) -> datetime:
+    """In UTC, and spelt as anywhere else in the API."""
+    try:
+        return TimeField().to_internal_value(given)
+    except ValidationError:
+        raise ForecastError(f'"{name}" must be an ISO 8601 time, such as 2026-08-01T09:00:00Z.') from None
 
 
 def _holds_graph(data: Any) -> bool:

@@ -60,6 +60,15 @@ def test_a_subgraph_and_an_agent_with_no_graph_are_learnt(server, project):
         assert forecast(project, agent="plain")["cost_usd"]["gpt-4.1"]["mean"] == mean
 
 
+def test_a_range_is_spelt_as_in_the_rest_of_the_api(project):
+    send(project, Run("plain"))
+    for start in ("2026-08-03", "2026-08-03T11:00:00", "2026-08-02T12:00:00-21:47"):
+        assert forecast(project, agent="plain", **{"from": start})["learnt_from"] == 1
+    for start, words in [("2026-08-04", "in this range"), ("0001-01-01T00:00:00+14:00", "ISO"), ([], "ISO")]:
+        refusal = project.api.post("forecast", json={"agent": "plain", "from": start})
+        assert (refusal.status_code, words in refusal.json()["detail"]) == (400, True)
+
+
 class Loop(TypedDict):
     prompt: Annotated[int, operator.add]
     turns: Annotated[int, operator.add]

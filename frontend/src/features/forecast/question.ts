@@ -12,7 +12,7 @@ export type Settings = {
   what_if: Partial<WhatIf>;
 };
 
-export const DEFAULTS: Settings = { runs: 10_000, models: [], prices: {}, what_if: {} };
+const DEFAULTS: Settings = { runs: 10_000, models: [], prices: {}, what_if: {} };
 
 export function readSettings(text: string | undefined): Settings {
   try {
