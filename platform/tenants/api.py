@@ -40,7 +40,7 @@ class StrictForm(serializers.Serializer):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
+            raise ValidationError({min(unknown): [f"There is no such field. Choose from {', '.join(self.fields)}."]})
         return super().to_internal_value(data)
 
 
