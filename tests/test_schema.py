@@ -14,7 +14,7 @@ from alerts.models import Channel
 from tenants.db import tenant
 from tests.alerts.support import costing, receiver, settled
 from tests.support.spans import Run, get, send
-from tests.support.tenants import add_member, logged_in
+from tests.support.tenants import add_member, logged_in, session_cookies
 
 EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", "3"))  # of each operation, valid and invalid; raise it to search on
 HUNG_S = 60
@@ -78,6 +78,11 @@ def aim(case, known, chance):
                 values[name] = value
 
 
+def login_of(email):
+    cookies = session_cookies(email)
+    return {"cookies": cookies, "headers": {"x-csrftoken": cookies["csrftoken"]}}
+
+
 def confine(case, hook):
     """A generated URL becomes a path on the test's own receiver. Mail goes to the test's own server anyway."""
     if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
@@ -94,7 +99,7 @@ def test_no_request_fails_the_server(server, project):
         schema = schemathesis.openapi.from_dict(browser.get("/api/schema").json())
         operations = {each.ok().label: each.ok() for each in schema.get_all_operations()}
         session.trust_env = False
-        login = {"cookies": dict(browser.cookies), "headers": {"x-csrftoken": browser.headers["x-csrftoken"]}}
+        login = login_of(project.owner_email)
         key = {"headers": {"Authorization": f"Bearer {project.key}"}}
         failures, served, chance = {}, set(), random.Random(1)
 
@@ -126,6 +131,7 @@ def test_no_request_fails_the_server(server, project):
             for label in sorted(operations.keys() - DESTROYING):
                 if operations[label].method.lower() == method:
                     try_out(operations[label])
+        login = login_of(add_member(project.org, "owner"))  # the first one may have resigned by now
         for label in DESTROYING:
             try_out(operations[label])
 
