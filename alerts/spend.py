@@ -87,7 +87,7 @@ def move(budgets: list[Budget], moves: Moves, *, quiet: bool = False) -> None:
 
 def _alert(budgets: dict[int, Budget], spend_ids: list[int]) -> None:
     groups = defaultdict(list)
-    for spend in Spend.objects.filter(id__any=sql.array(spend_ids)).order_by("budget", "start"):
+    for spend in sql.fetch(Spend.objects.filter(id__any=sql.array(spend_ids)).order_by("budget", "start")):
         groups[budgets[spend.budget_id], spend.start].append(spend)
     for (budget, _), spends in groups.items():
         notice = (

@@ -1,4 +1,4 @@
-"""Repricing, erasing a user and retention, on the data that `benchmarks.ingest --data-dir` left. It changes that data."""
+"""Repricing, erasing a user and retention. It changes the data that `benchmarks.ingest --data-dir` left."""
 
 import argparse
 import time

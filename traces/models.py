@@ -99,9 +99,11 @@ class Trace(TenantModel):
             db.Index(fields=["project", "tokens", "id"], name="trace_by_tokens"),
             db.Index(fields=["project", "duration_us", "id"], name="trace_by_duration"),
             db.Index(fields=["project", "steps", "id"], name="trace_by_steps"),
+            db.Index(fields=["project", "span_count", "id"], name="trace_by_spans"),
+            db.Index(fields=["project", "tool_errors"], name="trace_by_tool_errors", condition=Q(tool_errors__gt=0)),
+            db.Index(fields=["project", "started_at"], name="trace_unpriced", condition=Q(unpriced_calls__gt=0)),
             db.Index(fields=["project", "version"], name="trace_by_version"),  # incremental export
             db.Index(fields=["started_at"], name="trace_running", condition=Q(status="running")),  # the quiet sweep
-            db.Index(fields=["project"], name="trace_full", condition=Q(span_count__gte=MAX_SPANS)),
         ]
 
 
@@ -165,6 +167,8 @@ class Thread(TenantModel):
         indexes = [
             db.Index(fields=["project", "last_at", "last_trace_number"], name="thread_by_activity"),
             db.Index(fields=["project", "cost", "last_trace_number"], name="thread_by_cost"),
+            db.Index(fields=["project", "tokens", "last_trace_number"], name="thread_by_tokens"),
+            db.Index(fields=["project", "runs", "last_trace_number"], name="thread_by_runs"),
             db.Index(fields=["project", "status", "last_at"], name="thread_by_status", condition=~Q(status="ok")),
         ]
 

@@ -10,6 +10,7 @@ from traces import jsontext
 from traces.text import storable
 
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
+_ANY_ESCAPE = re.compile(rb"\\u")
 _checker = msgspec.json.Decoder(msgspec.Raw)
 _exact: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=msgspec.Raw)
 _plain: msgspec.json.Decoder[Any] = msgspec.json.Decoder(float_hook=float)
@@ -19,9 +20,9 @@ def as_json(stored: bytes | None) -> msgspec.Raw | None:
     """For a response or an export: numbers keep their digits."""
     if stored is None:
         return None
-    if b"\\u" not in stored:
+    if b"\\" not in stored or not _ANY_ESCAPE.search(stored):  # each is far quicker than looking for both bytes
         try:
-            return _checker.decode(stored.decode())
+            return _checker.decode(stored if stored.isascii() else stored.decode())
         except (ValueError, RecursionError):
             pass
     return msgspec.Raw(msgspec.json.encode(parse(stored, exact=True)))

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
 from traces.export.rows import JSON, Row
 
+Item = TypeVar("Item")
 Columns = dict[str, Any]
 Cell = tuple[Any, Callable[[Any], object] | None]  # a column's Arrow type, and what turns a value into it
 
 BLOCK_BYTES = 1_000_000
 ROW_GROUP_BYTES = 16_000_000
 # A spreadsheet would run a cell that begins with one of these.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_FORMULA = r"^( *[-=+@\t\r\n])"
 
 _encoder = msgspec.json.Encoder()
 
@@ -29,13 +30,20 @@ def json_line(value: object) -> bytes:
 
 
 def in_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    block = bytearray()
-    for piece in pieces:
-        block += piece
-        if len(block) >= BLOCK_BYTES:
-            yield bytes(block)
-            block.clear()
-    yield bytes(block)
+    return map(b"".join, _groups(pieces, len, BLOCK_BYTES))
+
+
+def _groups(items: Iterable[Item], size_of: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
+    group: list[Item] = []
+    size = 0
+    for item in items:
+        group.append(item)
+        size += size_of(item)
+        if size >= limit:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def jsonl(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
@@ -52,10 +60,6 @@ def _kind(hint: Any) -> Any:
 
 def _json_text(value: object) -> bytes:
     return bytes(value) if isinstance(value, msgspec.Raw) else _encoder.encode(value)
-
-
-def _defused(text: str) -> str:
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
 class _Drain(io.RawIOBase):
@@ -79,59 +83,62 @@ class _Drain(io.RawIOBase):
 def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     """Through Arrow, since Python's own writer takes longer to quote content than all the rest of an export."""
     import pyarrow as pa
+    from pyarrow.compute import replace_substring_regex
     from pyarrow.csv import CSVWriter
 
+    def defused(name: str, values: Any) -> Any:
+        # JSON needs no defusing: text in it begins with a quote.
+        is_text = _kind(columns.get(name)) is str
+        return replace_substring_regex(values, _FORMULA, r"'\1") if is_text else values
+
     yield codecs.BOM_UTF8  # without it Excel reads the file in a legacy code page
-    # JSON needs no defusing: text in it begins with a quote.
-    cells = _cells(columns, {str: (pa.string(), _defused), datetime: (pa.string(), datetime.isoformat)})
+    cells = _cells({"row": int, **columns}, (pa.string(), datetime.isoformat))
     numbered = (row | {"row": number} for number, row in enumerate(rows, 1))
-    yield from _written(numbered, {"row": (pa.int64(), None), **cells}, CSVWriter, BLOCK_BYTES)
+    yield from _written(_groups(numbered, _size, 2 * BLOCK_BYTES), cells, CSVWriter, defused)
 
 
 def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    cells = _cells(columns, {str: (pa.string(), None), datetime: (pa.timestamp("us", "UTC"), None)})
+    cells = _cells(columns, (pa.timestamp("us", "UTC"), None))
     cells["cost_usd"] = (pa.decimal128(28, 12), Decimal)
-    yield from _written(rows, cells, partial(ParquetWriter, compression="zstd"), ROW_GROUP_BYTES)
+    yield from _written(_groups(rows, _size, ROW_GROUP_BYTES), cells, partial(ParquetWriter, compression="zstd"))
 
 
-def _cells(columns: Columns, own: dict[Any, Cell]) -> dict[str, Cell]:
+def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
     import pyarrow as pa
 
-    kinds = {int: (pa.int64(), None), float: (pa.float64(), None), bool: (pa.bool_(), None), **own}
-    kinds[JSON] = (pa.string(), _json_text)
+    plain = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+    kinds = {kind: (arrow, None) for kind, arrow in plain.items()} | {datetime: time, JSON: (pa.string(), _json_text)}
     return {name: kinds[_kind(hint)] for name, hint in columns.items()}
 
 
-def _written(rows: Iterable[Row], cells: dict[str, Cell], writer: Any, group_bytes: int) -> Iterator[bytes]:
+def _written(
+    groups: Iterable[list[Row]],
+    cells: dict[str, Cell],
+    writer: Any,
+    finish: Callable[[str, Any], Any] = lambda _, same: same,
+) -> Iterator[bytes]:
     import pyarrow as pa
 
     schema = pa.schema([(name, kind) for name, (kind, _) in cells.items()])
+    converters = [(name, convert) for name, (_, convert) in cells.items() if convert]
     drain = _Drain()
     with writer(drain, schema) as file:
-        for group in _row_groups(rows, group_bytes):
-            values = {name: [row.get(name) for row in group] for name in cells}
-            for name, (_, convert) in cells.items():
-                if convert:
-                    values[name] = [None if value is None else convert(value) for value in values[name]]
-            file.write_table(pa.table(values, schema))
+        for group in groups:
+            for name, convert in converters:
+                for row in group:
+                    if (value := row.get(name)) is not None:
+                        row[name] = convert(value)
+            values = pa.array(group, pa.struct(schema)).flatten()
+            file.write_table(pa.table(list(map(finish, cells, values)), schema=schema))
             yield drain.take()
     yield drain.take()
 
 
-def _row_groups(rows: Iterable[Row], group_bytes: int) -> Iterator[list[Row]]:
-    group: list[Row] = []
-    size = 0
-    for row in rows:
-        group.append(row)
-        size += 2000 + sum(len(row.get(name) or b"") for name in ("input", "output", "attributes"))
-        if size >= group_bytes:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _size(row: Row) -> int:
+    return 2000 + len(row.get("input") or b"") + len(row.get("output") or b"") + len(row.get("attributes") or b"")
 
 
 FORMATS = {

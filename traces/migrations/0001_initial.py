@@ -414,6 +414,8 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["project", "last_at", "last_trace_number"], name="thread_by_activity"),
                     models.Index(fields=["project", "cost", "last_trace_number"], name="thread_by_cost"),
+                    models.Index(fields=["project", "tokens", "last_trace_number"], name="thread_by_tokens"),
+                    models.Index(fields=["project", "runs", "last_trace_number"], name="thread_by_runs"),
                     models.Index(
                         condition=models.Q(("status", "ok"), _negated=True),
                         fields=["project", "status", "last_at"],
@@ -536,8 +538,16 @@ class Migration(migrations.Migration):
                     models.Index(
                         condition=models.Q(("status", "running")), fields=["started_at"], name="trace_running"
                     ),
+                    models.Index(fields=["project", "span_count", "id"], name="trace_by_spans"),
                     models.Index(
-                        condition=models.Q(("span_count__gte", 200000)), fields=["project"], name="trace_full"
+                        condition=models.Q(("tool_errors__gt", 0)),
+                        fields=["project", "tool_errors"],
+                        name="trace_by_tool_errors",
+                    ),
+                    models.Index(
+                        condition=models.Q(("unpriced_calls__gt", 0)),
+                        fields=["project", "started_at"],
+                        name="trace_unpriced",
                     ),
                 ],
                 "constraints": [models.UniqueConstraint(fields=("project", "trace_id"), name="trace_by_id")],

@@ -17,7 +17,9 @@ def grains_of(dimension: int) -> tuple[int, ...]:
 
     Users are many and each is seldom active, so only grains that lie far apart spare any rows.
     """
-    return (WEEK, DAY, QUARTER_HOUR) if dimension == USER else (DAY, 4 * HOUR, HOUR, QUARTER_HOUR, MINUTE)
+    if dimension == USER:
+        return 4 * WEEK, WEEK, DAY, QUARTER_HOUR
+    return DAY, 4 * HOUR, HOUR, QUARTER_HOUR, MINUTE
 
 
 def cover(low: float, high: float, grains: tuple[int, ...], now: float) -> Iterator[tuple[int | None, float, float]]:
