@@ -103,7 +103,10 @@ def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
 
     cells = _cells(columns, (pa.timestamp("us", "UTC"), None))
     cells["cost_usd"] = (pa.decimal128(28, 12), Decimal)
-    yield from _written(_groups(rows, _size, ROW_GROUP_BYTES), cells, partial(ParquetWriter, compression="zstd"))
+    # Content is long, and nobody filters on its least and greatest value.
+    short = [name for name, hint in columns.items() if hint is not JSON]
+    writer = partial(ParquetWriter, compression="zstd", use_dictionary=short, write_statistics=short)
+    yield from _written(_groups(rows, _size, ROW_GROUP_BYTES), cells, writer)
 
 
 def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
