@@ -42,7 +42,7 @@ def expire(stack: Stack, project: Project, first: datetime, days: int) -> None:
     [(spans, runs)] = stack.sql(f"SELECT sum(span_count), count(*) {old}")
     project.post("data", {"retention_days": kept}, "PATCH")
     _seconds_until(lambda: stack.sql(f"SELECT count(*) {old}")[0][0] < runs)  # the sweep comes once a minute
-    seconds = _seconds_until(lambda: not stack.sql(f"SELECT {old} LIMIT 1"))
+    seconds = _seconds_until(lambda: not stack.sql(f"SELECT 1 {old} LIMIT 1"))
     print(f"expiring {spans:,} spans: {spans / seconds:,.0f} a second", flush=True)
 
 
