@@ -143,7 +143,7 @@ def _take_in(writer: Writer, batch_ids: list[int]) -> None:
     runs = {r.span_id: arrival.trace_id for arrival in arrivals for r in arrival.reports if r.source == "langsmith"}
     scores.note_runs(project_id, runs)
     if reports := [score for parcel in parcels for score in parcel.scores]:
-        scores.save(project_id, reports)
+        scores.save(writer, reports)
         live.announce(project_id, "scores")
     declare(project_id, [declaration for parcel in parcels for declaration in parcel.declarations])
     for parcel in parcels:

@@ -89,7 +89,7 @@ def narrow(project: Project, terms: list[Term]) -> QuerySet[Trace]:
             condition = _condition(project, term)
             traces = traces.exclude(condition) if term.negated else traces.filter(condition)
         elif term.negated:
-            traces = traces.exclude(search.holding(project_id, indexed)) if indexed else traces
+            traces = traces.filter(search.lacking(project_id, indexed)) if indexed else traces
         else:
             wanted += indexed
     if wanted:
@@ -98,12 +98,21 @@ def narrow(project: Project, terms: list[Term]) -> QuerySet[Trace]:
     return traces.none() if any(term.key is None and not term.negated for term in terms) else traces
 
 
+def use_search(terms: list[Term]) -> bool:
+    """Whether what they match lags behind the traces, as the search index does."""
+    return any(map(_is_indexed, terms))
+
+
+def _is_indexed(term: Term) -> bool:
+    return term.key is None or term.key in LABELS or term.key.startswith("meta.")
+
+
 def _indexed(term: Term) -> list[bytes] | None:
     if term.key is None:
         return words.query_words(term.value)
     if term.key not in NUMBERS and not term.key.startswith("score.") and _LOOKUPS[term.sign] != "exact":
         raise FilterError(f'"{term.key}" takes a colon and a value, not "{term.sign}".')
-    if term.key in LABELS or term.key.startswith("meta."):
+    if _is_indexed(term):
         value = term.value.lower() if term.key == "model" else term.value
         return [search.label(term.key, value if term.key == "edge" else label(value))]
     return None

@@ -1,12 +1,14 @@
 """Stores feedback, which may come before its run and may name a LangSmith run without its trace."""
 
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from traces import sql
 from traces.clock import moment
 from traces.models import RunAddress, Score, Tombstone
 from traces.records import ScoreReport
+from traces.store import Writer
 
 
 def traces_of(project_id: int, run_ids: Iterable[str]) -> dict[str, str]:
@@ -24,10 +26,11 @@ def note_runs(project_id: int, traces_by_run: dict[str, str]) -> None:
             Score.objects.filter(pk=score.pk).update(trace_id=UUID(traces_by_run[score.trace_id.hex]))
 
 
-def save(project_id: int, reports: list[ScoreReport], author: str | None = None) -> None:
+def save(writer: Writer, reports: list[ScoreReport], author: str | None = None) -> None:
     """Of two copies the later stands. A run that isn't known is taken for a root, whose id is its trace's."""
+    project_id = writer.project_id
     found = traces_of(project_id, (r.span_id for r in reports if not r.trace_id and r.span_id and len(r.span_id) == 32))
-    rows = {}
+    rows: dict[str, dict[str, Any]] = {}
     for report in sorted(reports, key=lambda report: report.created_us):
         trace_id = report.trace_id or found.get(report.span_id or "") or (report.span_id or "").zfill(32)
         rows[report.id] = {
@@ -48,3 +51,4 @@ def save(project_id: int, reports: list[ScoreReport], author: str | None = None)
     deleted = {trace_id.hex for trace_id in stones.values_list("trace_id", flat=True)}
     tail = f"{sql.replacing(Score, 'project_id', 'score_id')} WHERE excluded.created_at >= held.created_at"
     sql.insert(Score, project_id, [row for row in rows.values() if row["trace_id"] not in deleted], tail)
+    writer.touch({row["trace_id"] for row in rows.values()})

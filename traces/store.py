@@ -91,6 +91,15 @@ class Writer:
         self._open(wanted, whole=True)
         return [self._drafts[trace_id] for trace_id in wanted if trace_id in self._drafts]
 
+    def touch(self, trace_ids: Iterable[UUID | str]) -> None:
+        """Marks traces as changed when their spans haven't, so that an incremental export gives them again."""
+        sql.run(
+            "WITH touched AS (UPDATE traces_trace SET version = %(version)s"
+            " WHERE project_id = %(project)s AND trace_id = ANY(%(ids)s::uuid[]) RETURNING id)"
+            " UPDATE traces_followup SET version = %(version)s WHERE trace_number IN (SELECT id FROM touched)",
+            {"version": self.version, "project": self.project_id, "ids": sql.array(trace_ids)},
+        )
+
     def remove(self, traces: list[Trace], *, keep_totals: bool) -> None:
         """Deletes traces, read since this writer was made, with all that `traces` holds of them."""
         for trace in traces:

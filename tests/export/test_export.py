@@ -3,13 +3,17 @@ import gzip
 import io
 import json
 from decimal import Decimal
+from uuid import uuid4
 
 import pyarrow.parquet as pq
 import pytest
 
 from ingest.writing import writing
+from tenants.db import tenant
 from tests import traffic
+from tests.support import wait_for
 from tests.support.spans import Run, get, post, send
+from traces import search
 from traces.export.rows import BATCH_TRACES
 from traces.models import Trace
 
@@ -94,6 +98,43 @@ def test_a_cursor_gives_changes_and_deletions(project):
     reply = download(project, "export/traces", cursor=cursor)
     assert [(row["id"], "deleted" in row) for row in lines(reply)] == [(changed.id, False), (deleted.id, True)]
     assert lines(download(project, "export/traces", cursor=reply.headers["x-wakeline-cursor"])) == []
+
+
+def pull(project, cursor, wanted):
+    reply = download(project, "export/traces", cursor=cursor, filter=wanted)
+    return [row["id"] for row in lines(reply)], reply.headers["x-wakeline-cursor"]
+
+
+def test_a_cursor_waits_for_a_trace_that_search_has_yet_to_index(project):
+    run = Run(tags=["refund"])
+    with tenant(project.id):
+        search.lock(project.id, wait=True)
+        post(project, run.events)
+        wait_for(lambda: get(project, "traces")["results"])
+        assert [trace["id"] for trace in get(project, "traces?filter=-tag:other")["results"]] == [run.id]
+        found, cursor = pull(project, 0, "tag:refund")
+        assert found == []
+    project.drain()
+    found, cursor = pull(project, cursor, "tag:refund")
+    assert found == [run.id]
+    assert pull(project, cursor, "tag:refund")[0] == []
+
+
+def test_a_cursor_gives_a_trace_again_when_its_scores_change(project):
+    run = Run()
+    send(project, run, Run())
+    found, cursor = pull(project, 0, "score.helpful<0.5")
+    assert found == []
+    score = project.api.post("scores", json={"trace_id": run.id, "name": "helpful", "value": 0.1}).json()
+    found, cursor = pull(project, cursor, "score.helpful<0.5")
+    assert found == [run.id]
+    project.api.delete(f"scores/{score['id']}").raise_for_status()
+    found, cursor = pull(project, cursor, "")
+    assert found == [run.id]
+    sent = {"id": uuid4().hex, "trace_id": run.id, "name": "helpful", "value": 0.2, "created_at": score["created_at"]}
+    assert post(project, [], scores=[sent])["rejected"] == []
+    project.drain()
+    assert pull(project, cursor, "score.helpful<0.5")[0] == [run.id]
 
 
 def everything(project):

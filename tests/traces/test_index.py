@@ -36,6 +36,9 @@ def test_the_index_agrees_with_plain_sets_through_merges_and_deletions(project, 
                 entries.append((number, version, b" ".join(words)))
             index.add(project.id, entries)
         assert Segment.objects.filter(project_id=project.id).count() < 25
+        everyone = index.lacking(project.id, b"unused", [700]).tolist()
+        assert everyone == [*sorted(held), 700]
+        assert index.lacking(project.id, b"w3", []).tolist() == sorted(n for n in held if b"w3" not in held[n])
         for _ in range(100):
             wanted = {vocabulary[int(5000 ** rng.random()) - 1] for _ in range(rng.randint(1, 3))}
             found = index.holding(project.id, b" ".join(wanted)).tolist()

@@ -15,12 +15,13 @@ from rest_framework.request import Request
 from tenants import audit
 from tenants.api import ProjectView, checked
 from tenants.models import Project
-from traces import export
-from traces.api.queries import SORTS, SortedTraceQuery, matching_traces
+from traces import export, filters, search
+from traces.api.queries import SORTS, SortedTraceQuery, matching_traces, terms_of
 from traces.api.traces import access_trace
 from traces.export import report
 from traces.export.formats import FORMATS
 from traces.export.rows import Kind, Selection, select
+from traces.models import Ledger
 from traces.summary import MAX_BIGINT
 
 
@@ -38,7 +39,11 @@ def selection(project: Project, query: dict[str, Any]) -> Selection:
     """What a checked `ExportQuery` asks for, in the order of the list."""
     column = F(SORTS[query["sort"].removeprefix("-")])
     order = (column.desc(nulls_last=True), "-id") if query["sort"].startswith("-") else (column.asc(), "id")
-    return select(project.pk, matching_traces(project, query).order_by(*order), query.get("cursor"))
+    # Read first: what commits before the traces are read is then exported twice rather than never.
+    version = Ledger.version_of(project.pk)
+    if filters.use_search(terms_of(query)) and (waiting := search.first_unindexed_version(project.pk)):
+        version = min(version, waiting - 1)  # a trace that can't be found yet is left for the next pull
+    return select(project.pk, version, matching_traces(project, query).order_by(*order), query.get("cursor"))
 
 
 def _download(blocks: Iterator[bytes], content_type: str, name: str) -> StreamingHttpResponse:

@@ -98,14 +98,18 @@ class SortedTraceQuery(TraceFilterQuery):
 _KEYS = {"status": "status", "agent": "agent", "thread_id": "thread", "user_id": "user", "model": "model", "tag": "tag"}
 
 
-def matching_traces(project: Project, query: dict[str, Any]) -> QuerySet[Trace]:
-    """The runs that a checked `TraceFilterQuery` asks for."""
+def terms_of(query: dict[str, Any]) -> list[Term]:
     terms = [Term(key, query[name]) for name, key in _KEYS.items() if name in query]
     terms += filters.parse(query.get("filter", ""))
     if query.get("q", "").strip():
         terms.append(Term(None, query["q"]))
+    return terms
+
+
+def matching_traces(project: Project, query: dict[str, Any]) -> QuerySet[Trace]:
+    """The runs that a checked `TraceFilterQuery` asks for."""
     try:
-        traces = filters.narrow(project, terms)
+        traces = filters.narrow(project, terms_of(query))
     except filters.FilterError as error:
         raise serializers.ValidationError({"filter": str(error)}) from None
     if "from" in query:

@@ -22,6 +22,7 @@ from traces.clock import microseconds
 from traces.masks import Masker
 from traces.models import Score
 from traces.records import ScoreReport
+from traces.store import Writer
 from traces.text import MAX_LABEL, storable
 
 MAX_TEXT = 10_000
@@ -83,7 +84,7 @@ class ScoreList(ProjectView):
             comment=given.get("comment") or None,
         )
         Masker(self.project).score(report)
-        scores.save(self.project.pk, [report], self.actor.email if isinstance(self.actor, User) else None)
+        scores.save(Writer(self.project.pk), [report], self.actor.email if isinstance(self.actor, User) else None)
         score = Score.objects.filter(project=self.project, score_id=score_id).first()
         if score is None:
             raise NotFound("This trace was deleted.")
@@ -100,6 +101,7 @@ class ScoreDetail(ProjectView):
         if score is None:
             raise NotFound("No such score.")
         audit.record(self.actor, "score.deleted", self.project, score.name, trace_id=score.trace_id.hex)
+        Writer(self.project.pk).touch([score.trace_id])
         score.delete()
         live.announce(self.project.pk, "scores")
         return Response(status=204)

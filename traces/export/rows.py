@@ -14,7 +14,7 @@ from tenants.db import tenant
 from traces import content, sql
 from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
 from traces.content import Contents
-from traces.models import Ledger, Score, Tombstone, Trace
+from traces.models import Score, Tombstone, Trace
 from traces.records import Report
 from traces.runs import Run, load_runs
 
@@ -49,10 +49,8 @@ class Selection:
         return len(self.numbers) // 8
 
 
-def select(project_id: int, traces: QuerySet[Trace], since: int | None = None) -> Selection:
+def select(project_id: int, version: int, traces: QuerySet[Trace], since: int | None) -> Selection:
     """With `since`, only the traces that changed after that version."""
-    # Read first: what commits between the two reads is then exported twice rather than never.
-    version = Ledger.version_of(project_id)
     if since is not None:
         traces = traces.filter(version__gt=since)
     chosen, parameters = traces.values("id").query.sql_with_params()

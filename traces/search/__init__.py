@@ -4,15 +4,20 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 from msgspec.structs import astuple
 
 from traces import content, sql, tally
+from traces.models import FollowUp
 from traces.prices import listed_name
 from traces.runs import Run, stored_tally
 from traces.search import words
+
+if TYPE_CHECKING:
+    from traces.search.segments import Numbers
 
 # Up to this many hits are fetched and sorted. With more, walking the traces in order fills a page sooner.
 FEW_HITS = 3000
@@ -93,11 +98,26 @@ def purge(project_id: int, segment_id: int) -> None:
 
 def holding(project_id: int, wanted: list[bytes]) -> Q:
     """The condition on Trace that it holds all these words."""
-    import numpy as np
-
     from traces.search import index
 
-    numbers = index.holding(project_id, b" ".join(wanted))
+    return _among(index.holding(project_id, b" ".join(wanted)))
+
+
+def lacking(project_id: int, wanted: list[bytes]) -> Q:
+    """The opposite of `holding`. Naming the traces spares a walk through all of them when only a few lack the words."""
+    from traces.search import index
+
+    waiting = FollowUp.objects.filter(project_id=project_id).values_list("trace_number", flat=True)
+    return _among(index.lacking(project_id, b" ".join(wanted), list(waiting)))
+
+
+def first_unindexed_version(project_id: int) -> int | None:
+    return FollowUp.objects.filter(project_id=project_id).order_by("version").values_list("version", flat=True).first()
+
+
+def _among(numbers: "Numbers") -> Q:
+    import numpy as np
+
     if len(numbers) <= FEW_HITS:
         return Q(id__any=sql.array(numbers.tolist()))
     first, last = int(numbers[0]), int(numbers[-1])

@@ -134,6 +134,14 @@ def holding(project_id: int, words: bytes) -> Numbers:
     return held_by_all[(held_by_all == distinct[: len(held_by_all)]) & (held_by_all != DEAD)]
 
 
+def lacking(project_id: int, words: bytes, unindexed: Sequence[int]) -> Numbers:
+    """The sorted numbers of the traces, indexed or given, that don't hold all of the words."""
+    places = sql.run("SELECT places FROM traces_segment WHERE project_id = %s", [project_id])
+    known = np.concatenate([np.array(unindexed, np.int64), *(segments.unpack_numbers(row[0])[0] for row in places)])
+    known = known[known != DEAD]
+    return _distinct(known[np.isin(known, holding(project_id, words), invert=True)])
+
+
 def _distinct(numbers: Numbers) -> Numbers:
     numbers.sort()
     return numbers[np.diff(numbers, prepend=-1) != 0]
