@@ -45,6 +45,7 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
     while len(deep) < 40 and (following := project.get(deep[-1])["next"]):
         deep.append("traces?" + urlsplit(following).query)
     zone = "timezone=America/Los_Angeles"
+    cost_chart = f"stats?interval=day&percentiles=false&{zone}"
     return {
         "trace list": lambda rng: f"traces?to={some_time(rng)}",
         "one trace": lambda rng: f"traces/{rng.choice(traces)['id']}",
@@ -59,6 +60,7 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
         "list, many spans": lambda rng: "traces?filter=spans>100",
         "list, dear and slow": lambda rng: f"traces?filter=cost>0.02+duration>{rng.randint(9, 12)}s",
         "list, negated": lambda rng: "traces?filter=-status:ok+-agent:support",
+        "list, without a common word": lambda rng: "traces?filter=-the",
         "list by cost, an old day": lambda rng: f"traces?sort=-cost_usd&{some_day(rng)}",
         "list by duration, one agent": lambda rng: f"traces?sort=-duration_ms&agent=billing&{recent(30, rng)}",
         "list by spans": lambda rng: "traces?sort=-span_count",
@@ -73,7 +75,10 @@ def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random],
         "chart, 24 hours": lambda rng: f"stats?interval=hour&{zone}&{recent(1, rng)}",
         "chart, 90 days, UTC": lambda rng: f"stats?interval=day&{recent(90, rng)}",
         "chart, 90 days, Los Angeles": lambda rng: f"stats?interval=day&{zone}&{recent(90, rng)}",
-        "chart by model, 90 days": lambda rng: f"stats?interval=day&group_by=model&{zone}&{recent(90, rng)}",
+        "cost by agent, 90 days": lambda rng: f"{cost_chart}&group_by=agent&{recent(90, rng)}",
+        "cost by node, 90 days": lambda rng: f"{cost_chart}&group_by=node&{recent(90, rng)}",
+        "breakdown by user, 90 days": lambda rng: f"stats?series=false&group_by=user&{recent(90, rng)}",
+        "cost by model, 90 days": lambda rng: f"{cost_chart}&group_by=model&{recent(90, rng)}",
         "breakdown by node, 90 days": lambda rng: f"stats?series=false&group_by=node&{recent(90, rng)}",
         "users, 90 days": lambda rng: f"users?{recent(90, rng)}",
         "chart by user, 90 days": lambda rng: f"stats?interval=day&group_by=user&{zone}&{recent(90, rng)}",

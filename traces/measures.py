@@ -131,6 +131,4 @@ class Sums:
         import numpy as np
 
         pairs = np.frombuffer(self.packed_bins, dtype=np.int32)
-        numbers = pairs[::2] - int(histogram)
-        inside = (numbers >= 0) & (numbers < BINS)
-        return np.bincount(numbers[inside], weights=pairs[1::2][inside])
+        return np.bincount(pairs[::2], weights=pairs[1::2])[histogram : histogram + BINS]

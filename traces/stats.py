@@ -58,6 +58,7 @@ class Scope:
     start: datetime | None
     end: datetime | None
     agent: str | None
+    percentiles: bool
 
 
 def slot_starts(scope: Scope, interval: str, zone: ZoneInfo) -> list[datetime]:
@@ -113,7 +114,7 @@ def figures(scope: Scope, grouping: str | None, starts: list[datetime]) -> dict[
             scope.project_id, dimension, scope.start, scope.end, by=by, cuts=starts[1:], histograms=histograms, **where
         )
 
-    counted = read(counting, histograms=True)
+    counted = read(counting, histograms=scope.percentiles)
     spent = counted if grouping in ("model", "user") else read(spending, histograms=False)
     nothing = Sums()
     return {key: Figures(counted.get(key, nothing), spent.get(key, nothing)) for key in sorted({*counted, *spent})}

@@ -149,6 +149,10 @@ def test_recent_minutes_and_percentiles(project):
     assert [point["traces"] for point in stats["series"]] == [20] * 5
     for percent in (50, 95, 99):
         assert stats["totals"][f"p{percent}_ms"] == pytest.approx(percent * 1000, rel=0.02)
+    ragged = {"from": (start + timedelta(seconds=10)).isoformat(), "group_by": "agent"}
+    timed, untimed = (get(project, "stats", percentiles=asked, **ragged)["totals"] for asked in ("true", "false"))
+    assert timed["traces"] == 96
+    assert untimed == timed | {"p50_ms": None, "p95_ms": None, "p99_ms": None}
 
 
 def test_a_trace_of_five_thousand_spans_is_whole_and_searchable(project):

@@ -59,6 +59,7 @@ class StatsQuery(RangeQuery):
     timezone = ZoneField(default="UTC")
     agent = text_field()
     series = serializers.BooleanField(default=True, help_text="False gives the totals and groups alone, sooner.")
+    percentiles = serializers.BooleanField(default=True, help_text="False leaves them null, and is sooner too.")
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value({key: value for key, value in data.items() if value})
@@ -95,14 +96,14 @@ class StatsView(ProjectView):
         query = checked(StatsQuery, request.query_params)
         zone, grouping = query["timezone"], query.get("group_by")
         agent = label(query["agent"]) if "agent" in query else None
-        scope = stats.Scope(self.project.pk, query.get("from"), query.get("to"), agent)
+        scope = stats.Scope(self.project.pk, query.get("from"), query.get("to"), agent, query["percentiles"])
         try:
             starts = stats.slot_starts(scope, query["interval"], zone) if query["series"] else []
         except stats.TooManySlots as error:
             raise serializers.ValidationError({"interval": str(error)}) from None
         slots = stats.figures(scope, grouping, starts)
         groups = stats.by_group(slots) if grouping else {}
-        whole = stats.figures(scope, None, []) if grouping else slots
+        whole = slots if grouping in (None, "agent") else stats.figures(scope, None, [])
         drawn = {None, *list(groups)[: stats.MAX_SERIES_GROUPS]}
         series = [
             Point(**asdict(_totals(figures, grouping)), start=starts[key[0]].astimezone(zone), group=group)

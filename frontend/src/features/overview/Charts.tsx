@@ -68,7 +68,7 @@ function costSeries(grouped: Stats, all: Stats, edges: number[]): Series[] {
 
 export function Charts({ stats, period }: { stats?: Stats; period: Period }) {
   const [costBy, setCostBy] = useParam<keyof typeof COST_GROUPINGS>("cost_by", "agent");
-  const grouped = useStats(period, { interval: period.interval, group_by: costBy }).data;
+  const grouped = useStats(period, { interval: period.interval, group_by: costBy, percentiles: false }).data;
   const slots = stats && intoSlots(period.edges, stats.series);
   const of = (label: string, value: (point: Totals) => number | null, color?: string): Series => ({
     label,

@@ -56,7 +56,7 @@ function Overview({ extent }: { extent: Extent }) {
 function AgentPicker() {
   const [agent, setAgent] = useParam("agent");
   const known =
-    useApi<Stats>("stats", { group_by: "agent", series: false }).data?.groups.map(({ group }) => group) ?? [];
+    useApi<Stats>("stats", { group_by: "agent", series: false, percentiles: false }).data?.groups.map(({ group }) => group) ?? [];
   if (known.length < 2 && !agent) return null;
   return (
     <select
