@@ -20,7 +20,7 @@ from traces.rollups.writing import prune_minutes
 # A round takes a fraction of a second, and one for the largest trace a few.
 SOFT_LIMIT_S, HARD_LIMIT_S = 40, 50
 # Each round has a fixed cost, so unless there is a backlog the next waits for more to gather: the busier, the longer.
-DIGEST_REST_S, FOLLOW_UP_REST_S = (0.04, 0.25), (0.15, 0.7)
+DIGEST_REST_S, FOLLOW_UP_REST_S = (0.04, 0.15), (0.15, 0.7)
 RESTED_SPANS_PER_S = 2000
 
 # Silence after which a running trace is `incomplete`. Our SDK sends heartbeats; other clients are silent during a step.

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from channels.consumer import get_handler_name
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
@@ -56,6 +57,10 @@ class ProjectSocket(AsyncJsonWebsocketConsumer):
                 raise
 
         self._tasks = (*self._tasks, asyncio.create_task(guarded()))
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Without Channels' trip to a thread for each message, which closes connections that we never leave open."""
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         project = await self.admitted()

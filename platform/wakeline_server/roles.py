@@ -79,6 +79,7 @@ def web(listener: socket.socket) -> None:
         timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=GRACEFUL_STOP_S,
         ws_max_size=MAX_SOCKET_FRAME_BYTES,
+        ws_per_message_deflate=False,  # frames hold ids, and would be compressed once for each socket
     )
     uvicorn.Server(config).run([listener])
 
