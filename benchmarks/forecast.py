@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.graph import fill
 from benchmarks.stack import running, timings_ms
-from tests.forecast.support import EXAMPLE, LISTED_MODELS
+from tests.forecast.example import EXAMPLE, LISTED_MODELS
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ CLIENTS = ("none", "langsmith", "wakeline")
 SHAPES = {
     "tool loop, 19 spans": (4, 300, 0.0),
     "long loop, 99 spans": (20, 40, 0.0),
-    "slow model, 19 spans": (4, 5, 0.5),
+    "slow model, 19 spans": (4, 10, 0.5),
 }
 LANGSMITH_INFO = {
     "version": "0.16.14",

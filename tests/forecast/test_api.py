@@ -8,7 +8,7 @@ import yaml
 from langgraph.graph import END, START, StateGraph
 
 from examples.scripted import Reply, ScriptedModel
-from tests.forecast.support import EXAMPLE, LISTED_MODELS
+from tests.forecast.example import EXAMPLE, LISTED_MODELS
 from tests.graph.agents import researcher, traced
 from tests.support.spans import Run, send
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from insights.forecast.tariffs import Tariff, Tier
 from insights.forecast.text import ForecastError
-from tests.forecast.support import EXAMPLE, ask, example
+from tests.forecast.example import EXAMPLE
+from tests.forecast.support import ask, example
 
 CHAIN = {
     "start": "a",

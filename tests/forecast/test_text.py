@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from insights.forecast.text import ForecastError
-from tests.forecast.support import EXAMPLE, PRICES, ask, ask_text, example
+from tests.forecast.example import EXAMPLE
+from tests.forecast.support import PRICES, ask, ask_text, example
 
 TYPED = """\
 # as a person would write it
