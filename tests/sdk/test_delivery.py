@@ -31,6 +31,23 @@ def test_events_go_by_themselves_and_a_quick_span_is_one_event(recorder):
     assert recorder.bodies[0]["service"] == "shop"
 
 
+def test_the_host_steps_aside_only_for_a_sender_that_is_overdue(recorder, monkeypatch):
+    pauses, answer = [], threading.Event()
+    monkeypatch.setattr(sender, "sleep", pauses.append)
+    with monkeypatch.context() as patient:
+        patient.setattr(sender, "OVERDUE_S", 60)
+        work(0)
+        assert wakeline.flush()
+    assert pauses == []
+
+    recorder.refuse = lambda body: None if answer.wait(30) else 500
+    try:
+        wait_for(lambda: work(0) or pauses)
+    finally:
+        answer.set()
+    assert wakeline.flush()
+
+
 @pytest.mark.parametrize("status", [408, 429, 500, 503])
 def test_a_passing_fault_is_retried(recorder, warnings_logged, status):
     answers = iter([status, status])

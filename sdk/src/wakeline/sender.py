@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from time import sleep  # bound here, since a host's tests often replace `time.sleep`
 from typing import Any
 
 import msgspec
@@ -15,6 +16,10 @@ from wakeline.transport import Reply, Transport
 
 LINGER_S = 0.05  # gathers a step's events into one request, well within the 100 ms that a live view allows
 HEARTBEAT_S = 0.4
+BACKLOG = 500  # events; with this many there is nothing to linger for
+# A host that keeps releasing and retaking the GIL, as `uuid4` does, can keep it from the sender for seconds.
+# So once the sender is overdue, whoever adds an event steps aside briefly, as often as Python switches threads.
+OVERDUE_S, STEP_ASIDE_S, SWITCH_S = 0.1, 0.0001, 0.005
 FIRST_BACKOFF_S = 0.1
 MAX_BACKOFF_S = 5
 MAX_RETRY_AFTER_S = 30
@@ -34,13 +39,19 @@ class Sender:
         self._progress = threading.Condition()
         self._starting = threading.RLock()
         self._running = self._closing = False
-        self._retry_at = self._beat_at = 0.0
+        self._retry_at = self._beat_at = self._overdue_at = 0.0
         self._welcome_at = 0.0  # a flush cuts our own backoff short, but not the wait that the server asked for
         self._failures = self._server_errors = 0
         self._dropped_told = self._dropped_at_flush = 0
         self._complaints: set[object] = set()
 
     def add(self, section: str, fields: dict[str, Any], *, essential: bool) -> None:
+        now = time.monotonic()
+        if not self.outbox:
+            self._overdue_at = now + OVERDUE_S
+        elif now > self._overdue_at and not self._failures:
+            self._overdue_at = now + SWITCH_S
+            sleep(STEP_ASIDE_S)
         self.outbox.add(section, fields, essential)
         if not (self._work.is_set() and self._running):
             self._wake()
@@ -98,13 +109,15 @@ class Sender:
             if not self.outbox or self._failures:
                 self._work.wait(0 if self.outbox else self._brake.poll_interval_s())
                 self._hurry.wait(max(LINGER_S, min(self._retry_at - time.monotonic(), HEARTBEAT_S)))
-            elif len(self.outbox) < 500:
+            elif len(self.outbox) < BACKLOG:
                 self._hurry.wait(LINGER_S)
             self._hurry.clear()
             self._work.clear()
             if not self._closing:
                 with guard:
                     self._exchange()
+            if len(self.outbox) < BACKLOG:
+                self._overdue_at = time.monotonic() + OVERDUE_S
             with self._progress:
                 self._progress.notify_all()
         self._transport.close()
