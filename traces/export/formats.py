@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import msgspec
 
+from traces.export.grouping import groups
 from traces.export.rows import JSON, Row
 
-Item = TypeVar("Item")
 Columns = dict[str, Any]
 Cell = tuple[Any, Callable[[Any], object] | None]  # a column's Arrow type, and what turns a value into it
 
@@ -30,20 +30,7 @@ def json_line(value: object) -> bytes:
 
 
 def in_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    return map(b"".join, _groups(pieces, len, BLOCK_BYTES))
-
-
-def _groups(items: Iterable[Item], size_of: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
-    group: list[Item] = []
-    size = 0
-    for item in items:
-        group.append(item)
-        size += size_of(item)
-        if size >= limit:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    return map(b"".join, groups(pieces, len, BLOCK_BYTES))
 
 
 def jsonl(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
@@ -94,7 +81,7 @@ def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     yield codecs.BOM_UTF8  # without it Excel reads the file in a legacy code page
     cells = _cells({"row": int, **columns}, (pa.string(), datetime.isoformat))
     numbered = (row | {"row": number} for number, row in enumerate(rows, 1))
-    yield from _written(_groups(numbered, _size, 2 * BLOCK_BYTES), cells, CSVWriter, defused)
+    yield from _written(groups(numbered, _size, 2 * BLOCK_BYTES), cells, CSVWriter, defused)
 
 
 def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
@@ -106,7 +93,7 @@ def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     # Content is long, and nobody filters on its least and greatest value.
     short = [name for name, hint in columns.items() if hint is not JSON]
     writer = partial(ParquetWriter, compression="zstd", use_dictionary=short, write_statistics=short)
-    yield from _written(_groups(rows, _size, ROW_GROUP_BYTES), cells, writer)
+    yield from _written(groups(rows, _size, ROW_GROUP_BYTES), cells, writer)
 
 
 def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
@@ -118,7 +105,7 @@ def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
 
 
 def _written(
-    groups: Iterable[list[Row]],
+    batches: Iterable[list[Row]],
     cells: dict[str, Cell],
     writer: Any,
     finish: Callable[[str, Any], Any] = lambda _, same: same,
@@ -129,7 +116,7 @@ def _written(
     converters = [(name, convert) for name, (_, convert) in cells.items() if convert]
     drain = _Drain()
     with writer(drain, schema) as file:
-        for group in groups:
+        for group in batches:
             for name, convert in converters:
                 for row in group:
                     if (value := row.get(name)) is not None:

@@ -14,6 +14,7 @@ from tenants.db import tenant
 from traces import content, sql
 from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
 from traces.content import Contents
+from traces.export.grouping import groups
 from traces.models import Score, Tombstone, Trace
 from traces.records import Report
 from traces.runs import Run, load_runs
@@ -86,21 +87,10 @@ def rows(kind: Kind, selection: Selection, *, importable: bool) -> Iterator[tupl
         if kind == "traces":
             yield len(traces), (msgspec.structs.asdict(trace_out(trace)) for trace in traces)
         else:
-            for batch in _by_size(traces):
+            for batch in groups(traces, lambda trace: trace.span_count, BATCH_SPANS):
                 yield len(batch), span_rows(project_id, batch, importable=importable)
     if selection.since is not None:
         yield from _deletions(selection, "id" if kind == "traces" else "trace_id")
-
-
-def _by_size(traces: list[Trace]) -> Iterator[list[Trace]]:
-    batch: list[Trace] = []
-    spans = 0
-    for trace in traces:
-        batch.append(trace)
-        spans += trace.span_count
-        if spans >= BATCH_SPANS or trace is traces[-1]:
-            yield batch
-            batch, spans = [], 0
 
 
 def span_rows(project_id: int, traces: list[Trace], *, importable: bool) -> Iterator[Row]:

@@ -50,10 +50,10 @@ def read(
     ends: dict[tuple[Any, ...], Counts] = defaultdict(dict)
     for slot, name, counts in recount(project_id, dimension, ragged):
         if all(getattr(name, column) in values for column, values in wanted.items()):
-            asked = counts if histograms else {place: n for place, n in counts.items() if place < measures.BINS}
-            measures.add(ends[slot, *(getattr(name, column) for column in by)], asked)
+            measures.add(ends[slot, *(getattr(name, column) for column in by)], counts)
     for key, counts in ends.items():
-        groups[key] = groups.get(key, Sums()) + Sums.of(counts)
+        found = Sums.of(counts)
+        groups[key] = groups.get(key, Sums()) + (found if histograms else Sums(found.sums))
     return {key[cuts is None :]: sums for key, sums in groups.items() if any(sums.sums)}
 
 

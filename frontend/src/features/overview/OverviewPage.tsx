@@ -55,8 +55,8 @@ function Overview({ extent }: { extent: Extent }) {
 
 function AgentPicker() {
   const [agent, setAgent] = useParam("agent");
-  const known =
-    useApi<Stats>("stats", { group_by: "agent", series: false, percentiles: false }).data?.groups.map(({ group }) => group) ?? [];
+  const { data } = useApi<Stats>("stats", { group_by: "agent", series: false, percentiles: false });
+  const known = data?.groups.map(({ group }) => group) ?? [];
   if (known.length < 2 && !agent) return null;
   return (
     <select
