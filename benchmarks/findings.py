@@ -19,12 +19,13 @@ import time
 from insights.findings import examine
 from tenants.db import tenant
 from tenants.models import Project
+from traces.heads import fetch_traces
 from traces.models import Trace
 from traces.runs import load_runs
 
 project = Project.objects.get(slug="healthy")
 with tenant(project.pk):
-    runs = load_runs(project.pk, list(Trace.objects.filter(project=project).order_by("id")))
+    runs = load_runs(project.pk, fetch_traces(Trace.objects.filter(project=project).order_by("id")))
     examine(project.pk, runs[-100:])  # imports
     began = time.process_time()
     for start in range(0, len(runs), 100):

@@ -12,6 +12,7 @@ from ingest.writing import writing
 from insights.findings import examine
 from tenants.db import tenant
 from traces import content, search, sql
+from traces.heads import fetch_traces
 from traces.models import FollowUp, Trace
 from traces.runs import load_runs
 from traces.store import follow_up_delay
@@ -58,7 +59,7 @@ def _try(project_id: int, numbers: list[int]) -> bool:
     try:
         with tenant(project_id):
             if search.lock(project_id, wait=False):
-                _follow(project_id, sql.fetch(_traces(project_id, numbers)))
+                _follow(project_id, fetch_traces(_traces(project_id, numbers)))
     except (OperationalError, InterfaceError):
         raise
     except Exception:

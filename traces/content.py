@@ -2,22 +2,24 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from traces import sql
+from traces import bundles, sql
 from traces.models import Chunk
-from traces.packing import KEY_BYTES, pack, span_key, span_keys, unpack
+from traces.packing import KEY_BYTES, decompress, pack, span_key, span_keys, unpack
 from traces.records import Content
 
 # Unpacked. A larger chunk shares more history between spans, but opening one span unpacks all of it: 4 MB takes 3 ms.
 CHUNK_BYTES = 4_000_000
 # A running trace's small chunks are joined once there are this many, and an ended one's always.
 MAX_LOOSE_CHUNKS = 64
+
+_OF_TRACES = "trace_number = ANY(%s::bigint[])"
 
 
 class Entry(Struct, array_like=True, gc=False):
@@ -56,10 +58,6 @@ def _packed(entries: list[Entry], size: int) -> Packed:
     return Packed(checksum, size, span_keys({entry.span_id: None for entry in entries}), body)
 
 
-def unpack_chunk(body: bytes) -> list[Entry]:
-    return unpack(body, _entries)
-
-
 def save(project_id: int, chunks: Iterable[tuple[int, int, Packed]]) -> None:
     """Stores chunks, each given with its trace's number and version. A batch sent again adds nothing."""
     rows = [{"trace_number": number, "version": version, **msgspec.structs.asdict(c)} for number, version, c in chunks]
@@ -93,42 +91,70 @@ def _condense(entries: Iterable[Entry]) -> Iterator[Entry]:
         yield from (Entry(span_id, False, Content(*kept)), Entry(span_id, True, end))
 
 
+def joined(encoded: bytes, chunks: list[Packed]) -> bytes:
+    """A bundled run's content, which may be none yet, with these chunks added."""
+    parts = [*[encoded] * bool(encoded), *(decompress(chunk.body) for chunk in chunks)]
+    if len(set(parts)) == 1:
+        return parts[0]
+    return msgspec.msgpack.encode(list(_condense(entry for part in parts for entry in _entries.decode(part))))
+
+
 def read_span(project_id: int, trace_number: int, span_id: str) -> Content:
     chunks = sql.run(
         "SELECT keys, body FROM traces_chunk WHERE project_id = %s AND trace_number = %s AND position(%s IN keys) > 0",
         [project_id, trace_number, span_key(span_id)],
     )
-    return Contents(chunks).of(span_id)
+    bundled = dict(bundles.read(project_id, [trace_number], bundles.CONTENTS))
+    return Contents(chunks, bundled.get(trace_number)).of(span_id)
 
 
 class Contents:
     """A trace's chunks, unpacked a few at a time: unpacked, they can be a hundred times larger."""
 
-    def __init__(self, chunks: Sequence[tuple[bytes, bytes]]) -> None:
+    def __init__(self, chunks: Sequence[tuple[bytes, bytes]], bundled: bytes | None) -> None:
         self._holders: dict[bytes, dict[bytes, None]] = defaultdict(dict)
         for keys, body in chunks:
             for start in range(0, len(keys), KEY_BYTES):
                 self._holders[keys[start : start + KEY_BYTES]][body] = None
         self._unpacked = lru_cache(maxsize=4)(_by_span)
+        self._bundled = _grouped(_entries.decode(bundled) if bundled else ())
 
     def of(self, span_id: str) -> Content:
-        holders = self._holders.get(span_key(span_id), ())
-        return _best([entry for body in holders for entry in self._unpacked(body).get(span_id, ())])
+        holders = self._holders.get(span_key(span_id), ()) if self._holders else ()
+        loose = [entry for body in holders for entry in self._unpacked(body).get(span_id, ())]
+        return _best(loose + self._bundled.get(span_id, []))
 
 
 def _by_span(body: bytes) -> dict[str, list[Entry]]:
-    return _grouped(unpack_chunk(body))
+    return _grouped(unpack(body, _entries))
 
 
 def read_traces(project_id: int, trace_numbers: Sequence[int]) -> Iterator[Contents]:
-    """In the order given. The one query runs at once, so the result can be used after the transaction."""
+    """In the order given. The queries run at once, so the result can be used after the transaction."""
     chunks = defaultdict(list)
     for number, keys, body in sql.run(
-        "SELECT trace_number, keys, body FROM traces_chunk WHERE project_id = %s AND trace_number = ANY(%s::bigint[])",
+        f"SELECT trace_number, keys, body FROM traces_chunk WHERE project_id = %s AND {_OF_TRACES}",
         [project_id, sql.array(trace_numbers)],
     ):
         chunks[number].append((keys, body))
-    return (Contents(chunks.pop(number, [])) for number in trace_numbers)
+    bundled = dict(bundles.read(project_id, trace_numbers, bundles.CONTENTS))
+    return (Contents(chunks.pop(number, []), bundled.pop(number, None)) for number in trace_numbers)
+
+
+def read_since(project_id: int, versions: dict[int, int]) -> Iterator[tuple[int, Iterable[list[Entry]]]]:
+    """At least what came after the version given for each trace. A trace may be named twice."""
+    bodies = defaultdict(list)
+    for number, body in sql.run(
+        "SELECT number, body FROM unnest(%s::bigint[], %s::bigint[]) AS seen(number, version), LATERAL ("
+        " SELECT body FROM traces_chunk WHERE project_id = %s AND trace_number = number AND version > seen.version"
+        " OFFSET 0) AS chunk",
+        [sql.array(versions), sql.array(versions.values()), project_id],
+    ):
+        bodies[number].append(body)
+    for number, chunks in bodies.items():
+        yield number, (unpack(body, _entries) for body in chunks)
+    for number, encoded in bundles.read(project_id, versions, bundles.CONTENTS):
+        yield number, [_entries.decode(encoded)]
 
 
 def repack(project_id: int, versions: dict[int, int], ended: set[int]) -> None:
@@ -136,7 +162,7 @@ def repack(project_id: int, versions: dict[int, int], ended: set[int]) -> None:
     small = defaultdict(list)
     for number, checksum, size, version in sql.run(
         "SELECT trace_number, checksum, size, version FROM traces_chunk "
-        "WHERE project_id = %s AND trace_number = ANY(%s::bigint[]) AND size < %s ORDER BY version",
+        f"WHERE project_id = %s AND {_OF_TRACES} AND size < %s ORDER BY version",
         [project_id, sql.array(versions), CHUNK_BYTES // 2],
     ):
         if version <= versions[number]:
@@ -157,16 +183,33 @@ def repack(project_id: int, versions: dict[int, int], ended: set[int]) -> None:
 
 
 def _rewrite(project_id: int, chunks: list[tuple[int, int]]) -> None:
-    numbers, checksums = zip(*chunks, strict=True)
-    removed = sql.run(
-        "DELETE FROM traces_chunk USING unnest(%s::bigint[], %s::bigint[]) AS given(number, sum) "
-        "WHERE project_id = %s AND trace_number = given.number AND checksum = given.sum "
-        "RETURNING trace_number, version, body",
-        [sql.array(numbers), sql.array(checksums), project_id],
-    )
     entries: dict[int, list[Entry]] = defaultdict(list)
     newest = {}
-    for number, version, body in sorted(removed):
-        entries[number] += unpack_chunk(body)
+    given = "(trace_number, checksum) IN (SELECT * FROM unnest(%s::bigint[], %s::bigint[]))"
+    for number, version, chunk in _take(project_id, given, [sql.array(each) for each in zip(*chunks, strict=True)]):
+        entries[number] += unpack(chunk.body, _entries)
         newest[number] = version
     save(project_id, ((n, newest[n], chunk) for n in entries for chunk in pack_chunks(_condense(entries[n]))))
+
+
+def loose_bytes(project_id: int, trace_numbers: Collection[int]) -> dict[int, int]:
+    """Unpacked, for each of the traces that has chunks."""
+    sizes = f"SELECT trace_number, sum(size) FROM traces_chunk WHERE project_id = %s AND {_OF_TRACES} GROUP BY 1"
+    return dict(sql.run(sizes, [project_id, sql.array(trace_numbers)])) if trace_numbers else {}
+
+
+def take_loose(project_id: int, trace_numbers: Collection[int]) -> list[tuple[int, Packed]]:
+    """Removes the traces' chunks, and gives them."""
+    taken = _take(project_id, _OF_TRACES, [sql.array(trace_numbers)]) if trace_numbers else ()
+    return [(number, chunk) for number, _, chunk in taken]
+
+
+def _take(project_id: int, condition: str, parameters: list[str]) -> Iterator[tuple[int, int, Packed]]:
+    """Oldest first. The digest and the follow-up both take chunks, so each leaves alone what the other holds."""
+    removed = sql.run(
+        "DELETE FROM traces_chunk WHERE ctid = ANY(ARRAY("
+        f"SELECT ctid FROM traces_chunk WHERE project_id = %s AND {condition} FOR UPDATE SKIP LOCKED)) "
+        "RETURNING trace_number, version, checksum, size, keys, body",
+        [project_id, *parameters],
+    )
+    return ((number, version, Packed(*chunk)) for number, version, *chunk in sorted(removed))

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
+import msgspec
+
 from traces import summary, tally, tree
 from traces.content import Packed
 from traces.models import OPEN_STATUSES, Trace
-from traces.packing import pack
 from traces.pages import Pages
 from traces.prices import PriceBook
 from traces.runs import stored_tally
@@ -56,7 +57,8 @@ class Draft:
         if trace.status in OPEN_STATUSES:
             trace.status = "incomplete" if self.quiet else "running"
         summary.total(trace, self.tally)
-        trace.settled, trace.page_count, trace.tally = pages.whole, pages.count, pack(self.tally)
+        trace.settled, trace.page_count = pages.whole, pages.count
+        trace.head.tally = msgspec.Raw(msgspec.msgpack.encode(self.tally))
 
 
 def _price(span: Span, book: PriceBook) -> None:

@@ -7,6 +7,7 @@ checking one would cost more than the insert.
 from django.contrib.postgres.fields import ArrayField
 from django.db import models as db
 from django.db.models import Q
+from msgspec import Raw, Struct
 
 from tenants.models import Project, TenantModel
 
@@ -36,7 +37,18 @@ class Ledger(TenantModel):
         return cls.objects.filter(project_id=project_id).values_list("version", flat=True).first() or 0
 
 
+class Head(Struct, array_like=True, gc=False):
+    question: str | None = None
+    answer: str | None = None
+    models: list[str] = []
+    tags: list[str] = []
+    metadata: dict[str, str] = {}
+    tally: Raw = Raw(b"\x80")  # what the run has added to the rollups, left encoded; at first an empty map
+
+
 class Trace(TenantModel):
+    head: Head  # set by `traces.heads.fetch_traces`
+
     id = db.BigAutoField(primary_key=True)  # the trace's number
     trace_id = db.UUIDField()
     version = db.BigIntegerField()
@@ -58,6 +70,7 @@ class Trace(TenantModel):
     unpriced_calls = db.IntegerField(default=0)
     calls_without_usage = db.IntegerField(default=0)
     page_count = db.IntegerField(default=0)
+    bundle = db.IntegerField(null=True)
 
     hidden = db.BooleanField(default=False)  # no run: it holds only repeated reports or set-up
     settled = db.BooleanField(default=True)  # counted from all its spans, not just the newest
@@ -73,13 +86,8 @@ class Trace(TenantModel):
     user_id = db.TextField(null=True)
     graph_version = db.TextField(null=True)
     current_node = db.TextField(null=True)
-    question = db.TextField(null=True)
-    answer = db.TextField(null=True)
     message = db.TextField(null=True)
-    models = ArrayField(db.TextField(), default=list)
-    tags = ArrayField(db.TextField(), default=list)
-    metadata = db.JSONField(default=dict)
-    tally = db.BinaryField(default=b"")  # what it has added to the rollups
+    loose_head = db.BinaryField(null=True)  # until it has a bundle
 
     class Meta:
         constraints = [db.UniqueConstraint(fields=["project", "trace_id"], name="trace_by_id")]
@@ -127,6 +135,18 @@ class Chunk(TenantModel):
     size = db.IntegerField()  # unpacked
     keys = db.BinaryField()
     body = db.BinaryField()
+
+
+class Bundle(TenantModel):
+    """The heads, first pages and content of some short runs, as three pieces of one frame."""
+
+    pk = db.CompositePrimaryKey("project", "number")
+    number = db.IntegerField()
+    runs = db.IntegerField()
+    size = db.IntegerField()  # unpacked
+    heads = db.BinaryField()
+    pages = db.BinaryField()
+    contents = db.BinaryField()
 
 
 class Call(TenantModel):

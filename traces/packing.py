@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -26,13 +26,39 @@ _codecs = _Codecs()
 
 
 def pack(value: object) -> bytes:
-    return bytes([FORMAT]) + _codecs.compressor.compress(msgspec.msgpack.encode(value))
+    return compress(msgspec.msgpack.encode(value))
 
 
 def unpack(packed: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T:
+    return decoder.decode(decompress(packed))
+
+
+def compress(encoded: bytes) -> bytes:
+    return bytes([FORMAT]) + _codecs.compressor.compress(encoded)
+
+
+def decompress(packed: bytes) -> bytes:
+    return _codecs.decompressor.decompress(_frame(packed))
+
+
+def compress_in_pieces(values: Sequence[bytes]) -> list[bytes]:
+    """One frame, cut after each value. A later value borrows from the earlier ones, which can be read without it."""
+    frame = _codecs.compressor.compressobj(sum(map(len, values)))
+    pieces = [frame.compress(value) + frame.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK) for value in values[:-1]]
+    pieces.append(frame.compress(values[-1]) + frame.flush())
+    return [bytes([FORMAT]) + piece for piece in pieces]
+
+
+def decompress_pieces(pieces: Iterable[bytes]) -> list[bytes]:
+    """From the first piece on, as far as is needed."""
+    frame = _codecs.decompressor.decompressobj()
+    return [frame.decompress(_frame(piece)) for piece in pieces]
+
+
+def _frame(packed: bytes) -> memoryview:
     if packed[0] != FORMAT:
         raise ValueError(f"This data has format {packed[0]}, which only a newer Wakeline can read.")
-    return decoder.decode(_codecs.decompressor.decompress(memoryview(packed)[1:]))
+    return memoryview(packed)[1:]
 
 
 def span_key(span_id: str) -> bytes:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from traces import search, sql
+from traces import bundles, search, sql
 from traces.models import Call, Chunk, FollowUp, Page, RunAddress, Score, Tombstone, Trace
 from traces.runs import load_runs
 
@@ -19,6 +19,7 @@ def delete(project_id: int, traces: list[Trace], version: int, now: datetime) ->
     Score.objects.filter(project_id=project_id, trace_id__any=trace_ids).delete()
     for model in (Page, Chunk, FollowUp):
         model.objects.filter(project_id=project_id, trace_number__any=numbers).delete()
+    bundles.forget(project_id, traces)
     search.forget(project_id, [trace.id for trace in traces])
     Trace.objects.filter(project_id=project_id, id__any=numbers).delete()
     stones = [{"trace_id": trace.trace_id, "version": version, "deleted_at": now} for trace in traces]

@@ -8,7 +8,6 @@ import msgspec
 
 from traces import content, pages
 from traces.models import Trace
-from traces.packing import unpack
 from traces.records import Content
 from traces.spans import Span, in_start_order
 from traces.tally import Tally
@@ -26,15 +25,15 @@ class Run:
         return {span.report.span_id: span for span in self.spans}
 
     def content(self, span_id: str) -> Content:
-        """One query. `traces.values.parse` reads its values."""
+        """Queries each time. `traces.values.parse` reads its values."""
         return content.read_span(self.trace.project_id, self.trace.id, span_id)
 
 
 def load_runs(project_id: int, traces: Sequence[Trace]) -> list[Run]:
-    """One query, however many traces."""
-    spans = pages.read_spans(project_id, (trace.id for trace in traces))
+    """Two queries at most, however many traces."""
+    spans = pages.read_spans(project_id, [trace.id for trace in traces])
     return [Run(trace, in_start_order(spans.get(trace.id, {}))) for trace in traces]
 
 
 def stored_tally(trace: Trace) -> Tally:
-    return unpack(bytes(trace.tally), _tallies) if trace.tally else {}
+    return _tallies.decode(trace.head.tally)

@@ -8,11 +8,12 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from traces import content, measures, pages, pairing, removal, sql, tally, threads
+from traces import measures, pages, pairing, removal, saving, sql, tally, threads
 from traces.clock import moment
 from traces.content import Packed
 from traces.draft import Draft
-from traces.models import FollowUp, Tombstone, Trace
+from traces.heads import fetch_traces
+from traces.models import FollowUp, Head, Tombstone, Trace
 from traces.prices import PriceBook
 from traces.records import Report
 from traces.rollups import writing
@@ -78,7 +79,7 @@ class Writer:
             if draft is None:
                 if arrival.trace_id not in new or not arrival.reports:
                     continue
-                trace = sql.instance(Trace, {**blank, "trace_id": UUID(arrival.trace_id)})
+                trace = sql.instance(Trace, {**blank, "trace_id": UUID(arrival.trace_id), "head": Head()})
                 draft = self._drafts[arrival.trace_id] = Draft(trace, pages.Pages())
             draft.trace.heard_at, draft.quiet = self.now, False
             draft.chunks += arrival.chunks
@@ -100,23 +101,21 @@ class Writer:
             {"version": self.version, "project": self.project_id, "ids": sql.array(trace_ids)},
         )
 
-    def remove(self, traces: list[Trace], *, keep_totals: bool) -> None:
-        """Deletes traces, read since this writer was made, with all that `traces` holds of them."""
+    def remove(self, traces: list[Trace]) -> None:
+        """Deletes traces, read since this writer was made, with all that `traces` holds of them but their totals."""
         for trace in traces:
-            if keep_totals:
-                threads.note(self._threads, trace, -1)
-            else:
-                self._contribute(Draft(trace, pages.Pages()), -1)
+            threads.note(self._threads, trace, -1)
         removal.delete(self.project_id, traces, self.version, self.now)
         self._removed += [trace.trace_id.hex for trace in traces]
 
     def _open(self, wanted: Mapping[str, set[str]], *, whole: bool = False) -> None:
         if missing := wanted.keys() - self._drafts.keys():
-            for trace in sql.fetch(Trace.objects.filter(project_id=self.project_id, trace_id__any=sql.array(missing))):
+            stored = Trace.objects.filter(project_id=self.project_id, trace_id__any=sql.array(missing))
+            for trace in fetch_traces(stored):
                 draft = self._drafts[trace.trace_id.hex] = Draft(trace, pages.Pages(trace.page_count))
                 self._contribute(draft, -1)
         partial = {key: d for key in wanted if (d := self._drafts.get(key)) and not d.pages.whole}
-        rows = []
+        rows: list[pages.Found] = []
         entire = []
         for trace_id, draft in partial.items():
             if whole or draft.trace.page_count <= WHOLE_PAGES:
@@ -124,8 +123,9 @@ class Writer:
             else:
                 rows += pages.read_around(draft.trace, wanted[trace_id])
         by_number = {draft.trace.id: draft for draft in partial.values()}
-        for trace_number, number, body in rows + (pages.read(self.project_id, entire) if entire else []):
-            by_number[trace_number].pages.take(number, body)
+        rows += pages.read(self.project_id, entire) if entire else ()
+        for trace_number, number, encoded in rows:
+            by_number[trace_number].pages.take(number, encoded)
 
     def _contribute(self, draft: Draft, sign: int) -> None:
         trace = draft.trace
@@ -176,13 +176,8 @@ class Writer:
     def _save(self, drafts: list[Draft]) -> None:
         if not drafts:
             return
-        project_id, names = self.project_id, sql.columns(Trace)
-        rows = [{name: vars(draft.trace)[name] for name in names} for draft in drafts]
-        tail = f"{sql.replacing(Trace, 'project_id', 'trace_id')} RETURNING trace_id, id"
-        for trace_id, number in sql.insert(Trace, project_id, rows, tail):
-            self._drafts[trace_id.hex].trace.id = number
-        pages.save(project_id, [row for draft in drafts for row in draft.pages.changed_rows(draft.trace.id)])
-        content.save(project_id, ((d.trace.id, self.version, chunk) for d in drafts for chunk in d.chunks))
+        project_id = self.project_id
+        saving.save(project_id, drafts, self.version)
         sql.insert(
             FollowUp,
             project_id,

@@ -34,14 +34,14 @@ def describe(trace: Trace, spans: list[Span]) -> None:
     trace.thread_id = _first(report.thread_id for report in voices)
     trace.user_id = _first(report.user_id for report in voices)
     trace.graph_version = _first(report.graph_version for report in voices)
-    trace.question = _first(report.question for report in voices)
+    trace.head.question = _first(report.question for report in voices)
     trace.resumed = any(report.resumed for report in graphs[:1] + tops)
     own_name = _first(report.name for report in graphs + tops if report.name != UNNAMED_GRAPH)
     trace.agent = _first(report.agent for report in voices) or own_name or trace.service or "unnamed"
     trace.name = _first(report.name for report in tops + graphs) or trace.agent
-    trace.tags = sorted({tag for report in reports if report.tags for tag in report.tags})[:MAX_TAGS]
+    trace.head.tags = sorted({tag for report in reports if report.tags for tag in report.tags})[:MAX_TAGS]
     metadata = {key: value for report in reversed(voices) if report.metadata for key, value in report.metadata}
-    trace.metadata = dict(sorted(metadata.items())[:MAX_METADATA])
+    trace.head.metadata = dict(sorted(metadata.items())[:MAX_METADATA])
     sources = {report.source for report in reports}
     trace.stoppable = "wakeline" in sources
     trace.live_steps = trace.stoppable or "langsmith" in sources
@@ -55,7 +55,7 @@ def _first(values: Iterable[Any]) -> Any:
 
 def _describe_ending(trace: Trace, spans: list[Span], tops: list[Report], graphs: list[Report]) -> None:
     if not tops or any(report.ended_us is None for report in tops):
-        trace.status, trace.duration_us, trace.answer, trace.message = "running", None, None, None
+        trace.status, trace.duration_us, trace.head.answer, trace.message = "running", None, None, None
         return
     # An app's own span may end well although its graph did not, and a graph's although a node waits for a person.
     deciding = [*_waiting(spans), *graphs[-1:], *tops]
@@ -65,7 +65,7 @@ def _describe_ending(trace: Trace, spans: list[Span], tops: list[Report], graphs
     ended_us = max(report.ended_us or 0 for report in tops)
     trace.duration_us = max(ended_us - microseconds(trace.started_at), 0)
     latest_first = (span.report for span in reversed(spans))
-    trace.answer = _first(report.answer for report in [*graphs[-1:], *tops, *latest_first])
+    trace.head.answer = _first(report.answer for report in [*graphs[-1:], *tops, *latest_first])
 
 
 def _waiting(spans: list[Span]) -> list[Report]:
@@ -90,7 +90,7 @@ def total(trace: Trace, tally: Tally) -> None:
         if dimension == CALL:
             m.add(sums, counts)
             models.add(model)
-    trace.models = sorted(models - {""})[:MAX_TAGS]
+    trace.head.models = sorted(models - {""})[:MAX_TAGS]
     trace.span_count = sums.get(m.SPANS, 0)
     for slot in (m.STEPS, m.TOOL_ERRORS, *range(m.CALLS, m.COST), m.UNPRICED, m.WITHOUT_USAGE):
         setattr(trace, m.SUMS[slot], sums.get(slot, 0))

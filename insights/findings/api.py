@@ -92,7 +92,7 @@ def _matching(project_id: int, query: dict[str, Any]) -> QuerySet[Finding]:
 
 
 def _with_details(findings: QuerySet[Finding]) -> QuerySet[Finding]:
-    return findings.select_related("group", "run").defer("run__tally")
+    return findings.select_related("group", "run").defer("run__loose_head")
 
 
 def _money(picodollars: int | None) -> str | None:

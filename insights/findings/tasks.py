@@ -8,6 +8,7 @@ from insights.findings.examining import examine_runs
 from insights.findings.rules.silence import MIN_STUCK_US
 from tenants.db import maintenance, tenant
 from traces import search
+from traces.heads import fetch_traces
 from traces.models import Trace
 from traces.runs import load_runs
 
@@ -28,4 +29,4 @@ def examine_silent_runs() -> None:
             with tenant(project_id):
                 if search.lock(project_id, wait=False):
                     traces = silent.filter(project_id=project_id, id__in=numbers[start : start + RUNS_AT_ONCE])
-                    examine_runs(project_id, load_runs(project_id, list(traces)))
+                    examine_runs(project_id, load_runs(project_id, fetch_traces(traces)))

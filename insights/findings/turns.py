@@ -10,6 +10,7 @@ from insights.findings.models import Finding
 from insights.findings.norms import Norms
 from insights.findings.rules.history import lost_history, thread_per_turn
 from traces import sql
+from traces.heads import fetch_traces
 from traces.models import Trace
 from traces.runs import load_runs
 
@@ -28,13 +29,13 @@ _PREVIOUS_TURNS = """
 
 
 def observe_turns(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Case, Observation]]:
-    turns = {c.trace.id: c for c in cases if c.trace.thread_id and c.trace.question and not c.trace.resumed}
+    turns = {c.trace.id: c for c in cases if c.trace.thread_id and c.trace.head.question and not c.trace.resumed}
     if not turns:
         return
     previous_ids = dict(sql.run(_PREVIOUS_TURNS, [project_id, sql.array(turns)]))
     known = {case.trace.id: case for case in cases}
     if missing := set(previous_ids.values()) - known.keys():
-        traces = sql.fetch(Trace.objects.filter(project_id=project_id, id__any=sql.array(missing), status="ok"))
+        traces = fetch_traces(Trace.objects.filter(project_id=project_id, id__any=sql.array(missing), status="ok"))
         known |= {run.trace.id: Case(run, Norms(), 0) for run in load_runs(project_id, traces)}
     firsts: dict[str, dict[str | None, Case]] = defaultdict(dict)
     for case in sorted(turns.values(), key=lambda case: case.trace.started_at, reverse=True):
@@ -50,13 +51,13 @@ def observe_turns(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Case
 
 def _continues(trace: Trace, previous: Trace) -> bool:
     """The same question again is a retry, which rightly starts from where the last turn did."""
-    return previous.status == "ok" and previous.agent == trace.agent and previous.question != trace.question
+    return previous.status == "ok" and previous.agent == trace.agent and previous.head.question != trace.head.question
 
 
 def _habit(project_id: int, agent: str, cases: list[Case]) -> Iterator[tuple[Case, Observation]]:
     latest = cases[0].trace.started_at
     runs = Trace.objects.filter(project_id=project_id, agent=agent, hidden=False, started_at__lte=latest)
-    recent = sql.fetch(runs.order_by("-started_at")[:RECENT_RUNS])
+    recent = fetch_traces(runs.order_by("-started_at")[:RECENT_RUNS])
     found = next(((case, seen) for case in cases for seen in thread_per_turn(case, recent)), None)
     said = Finding.objects.filter(project_id=project_id, kind=Kind.THREAD_PER_TURN, group__agent=agent)
     if found and not said.filter(began_at__range=(latest - HABIT_PAUSE, latest + HABIT_PAUSE)).exists():

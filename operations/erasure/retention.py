@@ -34,7 +34,7 @@ def expire_some(project_id: int) -> bool:
     with tenant(project_id):
         if old.exists():
             with writing(project_id) as writer:
-                writer.remove(small_batch(old), keep_totals=True)
+                writer.remove(small_batch(old))
             return True
         Batch.objects.filter(project_id=project_id, failure__isnull=False, received_at__lt=cutoff).delete()
         scores = Score.objects.filter(project_id=project_id, created_at__lt=cutoff)

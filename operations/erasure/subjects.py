@@ -116,7 +116,7 @@ def _erase(writer: Writer, trace_ids: set[str], erasure: Erasure) -> None:
     trace_ids = trace_ids | _paired_with(project_id, list(stored.filter(trace_id__any=sql.array(trace_ids))))
     ids = sql.array(trace_ids)
     traces = list(stored.filter(trace_id__any=ids))
-    writer.remove(traces, keep_totals=True)
+    writer.remove(traces)
     # Those not stored yet need their tombstone too, and may have feedback already.
     stones = [{"trace_id": each, "version": writer.version, "deleted_at": writer.now} for each in trace_ids]
     sql.insert(Tombstone, project_id, stones, "ON CONFLICT DO NOTHING")

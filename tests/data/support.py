@@ -6,6 +6,7 @@ from operations.erasure.tenants import tables_with
 from tenants.db import maintenance
 from tests.support.spans import Run
 from traces import sql
+from traces.packing import decompress_pieces
 from traces.search import segments
 
 
@@ -21,14 +22,15 @@ def holding(project_id, *texts):
 
 
 def _readable(row):
-    parts = [str(row)]
-    for value in row.values():
-        if isinstance(value, str) and value.startswith("\\x"):
-            data = bytes.fromhex(value[2:])
+    blobs = {name: bytes.fromhex(value[2:]) for name, value in row.items() if str(value).startswith("\\x")}
+    if "contents" in blobs:
+        unpacked = decompress_pieces(blobs[name] for name in ("heads", "pages", "contents"))
+    else:
+        unpacked = list(blobs.values())
+        for blob in blobs.values():
             with suppress(zstandard.ZstdError):
-                data = zstandard.decompress(data[1:])
-            parts.append(data.decode(errors="replace"))
-    return "".join(parts)
+                unpacked.append(zstandard.decompress(blob[1:]))
+    return str(row) + b"".join(unpacked).decode(errors="replace")
 
 
 def indexed(project_id, word):

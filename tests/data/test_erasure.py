@@ -45,7 +45,7 @@ def test_an_erased_trace_leaves_only_its_cost_and_does_not_come_back(project, ma
     send(project, doomed, kept)
     project.api.post("scores", json={"trace_id": doomed.id, "name": "n", "value": 1, "comment": "zebra"})
     batch = set_aside(project, doomed, waiting)
-    assert {"ingest_batch", "traces_chunk", "traces_score"} <= holding(project.id, "zebra")
+    assert {"ingest_batch", "traces_bundle", "traces_score"} <= holding(project.id, "zebra")
 
     assert erase(project, trace_id=doomed.id)[0]["traces"] == 1
     assert holding(project.id, "zebra") == set()

@@ -169,7 +169,7 @@ def test_what_is_masked_reaches_no_table_and_ids_stay_apart(project):
     send(project, *runs)
 
     assert holding(project.id, KEY[10:30], token(32), "neil", "4242 4242", "müller-12") == set()
-    assert {"traces_chunk", "traces_trace"} <= holding(project.id, "kept")
+    assert {"traces_bundle"} <= holding(project.id, "kept")
     assert get(project, f"traces/{runs[0].id}")["question"] == "kept [credential] [email] [card] [masked]"
     assert sorted(user["traces"] for user in get(project, "users")["results"]) == [1, 2]
     assert len(get(project, "traces", user_id=EMAIL)["results"]) == 2

@@ -94,7 +94,7 @@ def test_a_cursor_gives_changes_and_deletions(project):
     post(project, [changed.call()])
     project.drain()
     with writing(project.id) as writer:
-        writer.remove(list(Trace.objects.filter(project_id=project.id, trace_id=deleted.id)), keep_totals=True)
+        writer.remove(list(Trace.objects.filter(project_id=project.id, trace_id=deleted.id)))
     reply = download(project, "export/traces", cursor=cursor)
     assert [(row["id"], "deleted" in row) for row in lines(reply)] == [(changed.id, False), (deleted.id, True)]
     assert lines(download(project, "export/traces", cursor=reply.headers["x-wakeline-cursor"])) == []

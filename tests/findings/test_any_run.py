@@ -13,7 +13,7 @@ from insights.findings.rules.history import lost_history, thread_per_turn
 from traces import summary, tally, tree
 from traces.clock import SECOND, moment
 from traces.measures import Sums
-from traces.models import Trace
+from traces.models import Head, Trace
 from traces.records import Content, Report, Usage
 from traces.runs import Run
 from traces.spans import Span, in_start_order
@@ -67,7 +67,8 @@ def odd_case(rng):
         )
         spans[report.span_id] = Span(report, cost=one_of(None, 0, 10**12))
     tree.resolve(spans)
-    run = OddRun(Trace(project_id=1, question="a"), in_start_order(spans))
+    run = OddRun(Trace(project_id=1), in_start_order(spans))
+    run.trace.head = Head("a")
     summary.describe(run.trace, run.spans)
     summary.total(run.trace, tally.count(run.spans))
     run.trace.status = one_of(run.trace.status, "incomplete")

@@ -108,7 +108,7 @@ def test_one_run_keeps_a_bounded_number_of_findings(project):
 def test_deleting_a_trace_deletes_its_findings(project):
     send(project, failing())
     with writing(project.id) as writer:
-        writer.remove(list(Trace.objects.filter(project_id=project.id)), keep_totals=True)
+        writer.remove(list(Trace.objects.filter(project_id=project.id)))
     with tenant(project.id):
         assert not Finding.objects.exists()
     assert groups(project) == []

@@ -11,8 +11,8 @@ from ingest.protocols.limits import MAX_BODY_BYTES
 from ingest.waking import client
 from tenants.db import tenant
 from tests.support import wait_for
-from tests.support.spans import Run, get, post, send
-from traces.models import Chunk, Trace
+from tests.support.spans import Run, get, post
+from traces.models import Trace
 from traces.packing import pack
 from traces.records import Report
 from traces.store import Arrival
@@ -93,13 +93,3 @@ def test_a_quiet_run_turns_incomplete_and_a_heartbeat_revives_it(project):
     wait_for(lambda: get(project, f"traces/{run.id}")["status"] == "running")
     assert [group["group"] for group in get(project, "stats", group_by="status")["groups"]] == ["running"]
     assert get(project, "stats")["totals"]["traces"] == 1
-
-
-def test_a_live_runs_chunks_are_joined_when_it_ends(project):
-    run = Run(input="start")
-    for step in range(5):
-        post(project, [run.node("think", input={"history": list(range(step))})])
-    send(project, run)
-    with tenant(project.id):
-        assert Chunk.objects.filter(project_id=project.id).count() == 1
-    assert get(project, f"traces/{run.id}/spans/{run.events[-1]['span_id']}")["input"] == {"history": [0, 1, 2, 3]}

@@ -11,7 +11,7 @@ from ingest.writing import writing
 from tenants.db import tenant
 from tests.support import wait_for
 from tests.support.spans import T0, Run, get, send
-from traces.models import Trace
+from traces.models import Rollup, Trace
 
 AWKWARD = 'shop "東京" \\'
 
@@ -63,13 +63,14 @@ def test_a_projects_metrics_agree_with_its_traces(project, make_project):
     assert not any(samples(make_project().api.get("metrics")).values())
 
 
-def test_counters_survive_erasure_and_scrapes_at_once(project):
+def test_counters_survive_falling_totals_and_scrapes_at_once(project):
     send(project, two_steps(), two_steps())
     with ThreadPoolExecutor(4) as pool:
         before, *others = pool.map(lambda _: samples(project.api.get("metrics")), range(4))
     assert others == [before] * 3
     with writing(project.id) as writer:
-        writer.remove(list(Trace.objects.filter(project_id=project.id)), keep_totals=False)
+        writer.remove(list(Trace.objects.filter(project_id=project.id)))
+        Rollup.objects.filter(project_id=project.id).delete()
     assert get(project, "stats")["totals"]["traces"] == 0
     assert samples(project.api.get("metrics")) == before | {("findings_open", "tool_error"): 0}
     send(project, two_steps())

@@ -15,6 +15,7 @@ from traces import sql, users
 from traces.api import paging
 from traces.api.queries import PageQuery, RangeQuery, sort_field, text_field
 from traces.api.shapes import TraceOut, UsageOut, cost_of, trace_out, usage_of
+from traces.heads import fetch_traces
 from traces.masks import stored_id
 from traces.models import STATUSES, Thread, Trace, thread_status
 
@@ -36,7 +37,7 @@ class ThreadOut(Struct):
 
 def _threads_out(project_id: int, threads: list[Thread]) -> list[ThreadOut]:
     newest = Trace.objects.filter(project_id=project_id, id__any=sql.array(t.last_trace_number for t in threads))
-    runs = {trace.id: trace_out(trace) for trace in sql.fetch(newest)}
+    runs = {trace.id: trace_out(trace) for trace in fetch_traces(newest)}
     return [
         ThreadOut(
             thread.thread_id,

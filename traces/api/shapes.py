@@ -8,7 +8,7 @@ from msgspec import Struct
 from traces import values
 from traces.clock import moment
 from traces.measures import Sums
-from traces.models import Score, Trace
+from traces.models import Head, Score, Trace
 from traces.prices import dollars
 from traces.records import Content
 from traces.spans import Span
@@ -88,11 +88,13 @@ class TraceOut(UsageOut):
 
 
 _AS_STORED = [name for name in TraceOut.__struct_fields__[len(UsageOut.__struct_fields__) :] if hasattr(Trace, name)]
+_IN_THE_HEAD = [name for name in TraceOut.__struct_fields__ if name in Head.__struct_fields__]
 
 
 def trace_out(trace: Trace) -> TraceOut:
     duration = trace.duration_us
     fields: dict[str, Any] = {name: getattr(trace, name) for name in _AS_STORED}
+    fields |= {name: getattr(trace.head, name) for name in _IN_THE_HEAD}
     fields["id"] = trace.trace_id.hex
     fields["ended_at"] = None if duration is None else trace.started_at + timedelta(microseconds=duration)
     fields["duration_ms"] = milliseconds(duration)

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from tenants.api import Page, ProjectView, checked
 from traces import filters, tally
 from traces.api.queries import text_field
+from traces.heads import fetch_traces
 from traces.models import STATUSES, Score, Series, Trace
 
 MAX_SUGGESTIONS = 20
@@ -73,7 +74,7 @@ class Suggestions(ProjectView):
 
     def keys(self, start: str) -> dict[str, str]:
         if start.startswith("meta."):
-            return {f"meta.{filters.quoted(key)}:": "" for metadata in self.recent("metadata") for key in metadata}
+            return {f"meta.{filters.quoted(key)}:": "" for run in self.recent() for key in run.head.metadata}
         if start.startswith("score."):
             scores = Score.objects.filter(project=self.project).order_by("-created_at")[:RECENT_RUNS]
             return {f"score.{filters.quoted(score.name)}:": "" for score in scores}
@@ -87,14 +88,12 @@ class Suggestions(ProjectView):
             names = Series.objects.filter(project=self.project, dimension=dimension, **{f"{column}__icontains": start})
             return names.values_list(column, flat=True).distinct()[:MAX_SUGGESTIONS]
         if key == "tag":
-            return (tag for tags in self.recent("tags") for tag in tags)
+            return (tag for run in self.recent() for tag in run.head.tags)
         if key.startswith("meta."):
-            return (metadata.get(key.removeprefix("meta.").strip('"')) for metadata in self.recent("metadata"))
-        return self.recent(filters.COLUMNS[key]) if key in filters.COLUMNS else ()
+            return (run.head.metadata.get(key.removeprefix("meta.").strip('"')) for run in self.recent())
+        return (getattr(run, filters.COLUMNS[key]) for run in self.recent()) if key in filters.COLUMNS else ()
 
-    def recent(self, column: str) -> Iterable:
-        return (
-            Trace.objects.filter(project=self.project)
-            .order_by("-started_at")
-            .values_list(column, flat=True)[:RECENT_RUNS]
-        )
+    def recent(
+        self,
+    ) -> list[Trace]:
+        return fetch_traces(Trace.objects.filter(project=self.project).order_by("-started_at")[:RECENT_RUNS])

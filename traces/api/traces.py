@@ -16,6 +16,7 @@ from traces import content, pages, shape, sql, values
 from traces.api import paging
 from traces.api.queries import SORTS, PageQuery, SortedTraceQuery, matching_traces
 from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
+from traces.heads import fetch_traces
 from traces.messages import Message, read_messages
 from traces.models import Score, Trace
 from traces.runs import Run, load_runs
@@ -27,7 +28,7 @@ MAX_SCORES_SHOWN = 1000
 def access_trace(project_id: int, trace_id: str) -> Trace:
     """By its id as 32 hex digits or as a UUID."""
     try:
-        [trace] = sql.fetch(Trace.objects.filter(project_id=project_id, trace_id=UUID(trace_id)))
+        [trace] = fetch_traces(Trace.objects.filter(project_id=project_id, trace_id=UUID(trace_id)))
     except ValueError:
         raise NotFound("No such trace.") from None
     return trace
@@ -49,7 +50,7 @@ class TraceList(ProjectView):
         name = query["sort"].removeprefix("-")
         traces = matching_traces(self.project, query)
         order = query["sort"].replace(name, SORTS[name])
-        found, following = paging.page(request, query, traces, order, "id", sql.fetch)
+        found, following = paging.page(request, query, traces, order, "id", fetch_traces)
         return Response(Page([trace_out(trace) for trace in found], following))
 
 
@@ -105,8 +106,8 @@ class SpanDetail(ProjectView):
         trace = access_trace(self.project.pk, trace_id)
         span_id = span_id.lower().replace("-", "")
         nearby = pages.Pages()
-        for _, number, body in pages.read_around(trace, [span_id]):
-            nearby.take(number, body)
+        for _, number, encoded in pages.read_around(trace, [span_id]):
+            nearby.take(number, encoded)
         if span_id not in nearby.spans:
             raise NotFound("No such span.")
         held = content.read_span(self.project.pk, trace.id, span_id)

@@ -15,6 +15,7 @@ from traces import content, sql
 from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
 from traces.content import Contents
 from traces.export.grouping import groups
+from traces.heads import fetch_traces
 from traces.models import Score, Tombstone, Trace
 from traces.records import Report
 from traces.runs import Run, load_runs
@@ -82,7 +83,7 @@ def rows(kind: Kind, selection: Selection, *, importable: bool) -> Iterator[tupl
         numbers = [int.from_bytes(packed[index : index + 8]) for index in range(0, len(packed), 8)]
         with tenant(project_id):
             chosen = Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
-            found = {trace.id: trace for trace in sql.fetch(chosen)}
+            found = {trace.id: trace for trace in fetch_traces(chosen)}
         traces = [found[number] for number in numbers if number in found]
         if kind == "traces":
             yield len(traces), (msgspec.structs.asdict(trace_out(trace)) for trace in traces)

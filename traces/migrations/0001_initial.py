@@ -159,6 +159,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Bundle",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "project", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.IntegerField()),
+                ("runs", models.IntegerField()),
+                ("size", models.IntegerField()),
+                ("heads", models.BinaryField()),
+                ("pages", models.BinaryField()),
+                ("contents", models.BinaryField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.project",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Rollup",
             fields=[
                 (
@@ -474,6 +504,7 @@ class Migration(migrations.Migration):
                 ("unpriced_calls", models.IntegerField(default=0)),
                 ("calls_without_usage", models.IntegerField(default=0)),
                 ("page_count", models.IntegerField(default=0)),
+                ("bundle", models.IntegerField(null=True)),
                 ("hidden", models.BooleanField(default=False)),
                 ("settled", models.BooleanField(default=True)),
                 ("resumed", models.BooleanField(default=False)),
@@ -487,19 +518,8 @@ class Migration(migrations.Migration):
                 ("user_id", models.TextField(null=True)),
                 ("graph_version", models.TextField(null=True)),
                 ("current_node", models.TextField(null=True)),
-                ("question", models.TextField(null=True)),
-                ("answer", models.TextField(null=True)),
                 ("message", models.TextField(null=True)),
-                (
-                    "models",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
-                ),
-                (
-                    "tags",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
-                ),
-                ("metadata", models.JSONField(default=dict)),
-                ("tally", models.BinaryField(default=b"")),
+                ("loose_head", models.BinaryField(null=True)),
                 (
                     "project",
                     models.ForeignKey(
@@ -557,6 +577,7 @@ class Migration(migrations.Migration):
         ProtectRows("Trace"),
         ProtectRows("Page"),
         ProtectRows("Chunk"),
+        ProtectRows("Bundle"),
         ProtectRows("Call"),
         ProtectRows("RunAddress"),
         ProtectRows("Thread"),
@@ -573,14 +594,16 @@ class Migration(migrations.Migration):
                 # Packed values are compressed already, and most are small enough to stay in their rows.
                 "ALTER TABLE traces_page ALTER body SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)",
                 "ALTER TABLE traces_chunk ALTER body SET STORAGE EXTERNAL",
-                "ALTER TABLE traces_trace ALTER tally SET STORAGE EXTERNAL",
+                "ALTER TABLE traces_trace ALTER loose_head SET STORAGE EXTERNAL",
+                "ALTER TABLE traces_bundle ALTER heads SET STORAGE EXTERNAL, ALTER pages SET STORAGE EXTERNAL,"
+                " ALTER contents SET STORAGE EXTERNAL",
                 "ALTER TABLE traces_block ALTER body SET STORAGE EXTERNAL",
                 # Sampling and sorting these for statistics that no plan uses took a tenth of Postgres's time.
                 *(
                     f"ALTER TABLE traces_{table} "
                     + ", ".join(f"ALTER {name} SET STATISTICS 0" for name in names.split())
                     for table, names in {
-                        "trace": "question answer message models tags metadata tally heard_at input_tokens output_tokens"
+                        "trace": "message loose_head bundle heard_at input_tokens output_tokens"
                         " cache_read_tokens cache_write_tokens reasoning_tokens current_node page_count",
                         "rollup": "count errors spans steps tool_errors model_calls input_tokens cache_read_tokens"
                         " cache_write_tokens output_tokens reasoning_tokens unpriced_calls calls_without_usage cost"
@@ -588,6 +611,7 @@ class Migration(migrations.Migration):
                         "call": "mark started_us response counts trace_id span_id",
                         "page": "keys body",
                         "chunk": "checksum keys body",
+                        "bundle": "heads pages contents",
                         "block": "body",
                     }.items()
                 ),

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from traces import measures, sql, tally
 from traces.clock import SECOND, microseconds
+from traces.heads import fetch_traces
 from traces.measures import SUMS, Counts, Sums
 from traces.models import Ledger, Trace
 from traces.rollups.grains import ALL_TIME, cover, grains_of
@@ -153,7 +154,8 @@ def recount(project_id: int, dimension: int, ragged: list[tuple[int, int, int]])
             " AND started_at < timestamptz 'epoch' + high * interval '1 microsecond' OFFSET 0) AS found",
             bounds,
         )
-        for trace in sql.fetch(Trace.objects.filter(project_id=project_id, id__any=sql.array(n for (n,) in started))):
+        numbers = sql.array(number for (number,) in started)
+        for trace in fetch_traces(Trace.objects.filter(project_id=project_id, id__any=numbers)):
             without_spend = {key: counts for key, counts in stored_tally(trace).items() if key[0] != CALL}
             for name, _, counts in tally.facts(trace, without_spend):
                 if name.dimension == dimension and (slot := slot_at(microseconds(trace.started_at))) is not None:

@@ -1,7 +1,6 @@
 """Finds traces by the words of their content and by their labels: models, nodes, tags, metadata and the like."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -41,8 +40,8 @@ def label(kind: str, value: str) -> bytes:
 
 def _labels(run: Run) -> Iterator[bytes]:
     trace = run.trace
-    yield from (label("tag", tag) for tag in trace.tags)
-    yield from (label(f"meta.{key}", value) for key, value in trace.metadata.items())
+    yield from (label("tag", tag) for tag in trace.head.tags)
+    yield from (label(f"meta.{key}", value) for key, value in trace.head.metadata.items())
     if trace.graph_version:
         yield label("version", trace.graph_version)
     for dimension, key, detail, _ in stored_tally(trace):
@@ -61,25 +60,19 @@ def add(project_id: int, runs: list[Run]) -> None:
     running = [run.trace.id for run in runs if run.trace.status == "running"]
     indexed = index.retire(project_id, [run.trace.id for run in runs if run.trace.status != "running"], running)
     runs = [run for run in runs if not run.trace.hidden]
-    bodies = defaultdict(list)
-    for number, body in sql.run(
-        "SELECT number, body FROM unnest(%s::bigint[], %s::bigint[]) AS seen(number, version), LATERAL ("
-        " SELECT body FROM traces_chunk WHERE project_id = %s AND trace_number = number AND version > seen.version"
-        " OFFSET 0) AS chunk",
-        [sql.array(run.trace.id for run in runs), sql.array(indexed.get(run.trace.id, 0) for run in runs), project_id],
-    ):
-        bodies[number].append(body)
-    index.add(project_id, [(run.trace.id, run.trace.version, _words(run, bodies[run.trace.id])) for run in runs])
+    found = {run.trace.id: [_own_words(run), *_labels(run)] for run in runs}
+    for number, chunks in content.read_since(project_id, {number: indexed.get(number, 0) for number in found}):
+        pieces = set()
+        for entries in chunks:
+            pieces |= words.pieces_of([value for entry in entries for value in astuple(entry.content) if value])
+        found[number].append(words.content_words(pieces))
+    index.add(project_id, [(run.trace.id, run.trace.version, b" ".join(found[run.trace.id])) for run in runs])
 
 
-def _words(run: Run, bodies: list[bytes]) -> bytes:
+def _own_words(run: Run) -> bytes:
     trace = run.trace
-    said = (trace.trace_id.hex, trace.agent, trace.thread_id, trace.user_id, trace.message, *trace.tags)
-    pieces = {text.encode() for text in {*said, *(span.report.name for span in run.spans)} if text}
-    for body in bodies:
-        entries = content.unpack_chunk(body)
-        pieces |= words.pieces_of([value for entry in entries for value in astuple(entry.content) if value])
-    return b" ".join([words.content_words(pieces), *_labels(run)])
+    said = (trace.trace_id.hex, trace.agent, trace.thread_id, trace.user_id, trace.message, *trace.head.tags)
+    return words.content_words({text.encode() for text in {*said, *(span.report.name for span in run.spans)} if text})
 
 
 def forget(project_id: int, trace_numbers: Sequence[int]) -> None:

@@ -50,11 +50,11 @@ def lost_history(case: Case, previous: Case) -> Iterator[Observation]:
 
 def _has_grown(trace: Trace, opening: Span, previous: Trace, earlier: Span) -> bool:
     """Clears most turns without reading them: the opening is larger than a longer question alone would make it."""
-    question = trace.question or ""
+    question = trace.head.question or ""
     if len(question) >= MAX_EXCERPT:
         return False
     growth = (opening.report.input_bytes or 0) - (earlier.report.input_bytes or 0)
-    return growth > len(json.dumps(question)) + len(previous.answer or "")
+    return growth > len(json.dumps(question)) + len(previous.head.answer or "")
 
 
 def thread_per_turn(case: Case, recent: Sequence[Trace]) -> Iterator[Observation]:
@@ -65,7 +65,9 @@ def thread_per_turn(case: Case, recent: Sequence[Trace]) -> Iterator[Observation
         return
     said = {(message.role, _words(message)) for message in _conversation(case, opening)}
     carried = {
-        run.question: run.thread_id for run in before if {("user", run.question), ("assistant", run.answer)} <= said
+        run.head.question: run.thread_id
+        for run in before
+        if {("user", run.head.question), ("assistant", run.head.answer)} <= said
     }
     if (threads := len(set(carried.values()) - {None, trace.thread_id})) >= CARRIED_TURNS:
         evidence = f"this turn carries the messages of {threads} earlier turns, each from another thread"
@@ -92,5 +94,5 @@ def _is_one_sitting(turns: list[Trace]) -> bool:
         later.started_at - turn.started_at - timedelta(microseconds=turn.duration_us or 0)
         for later, turn in pairwise(turns)
     )
-    questions = {without_digits(turn.question or "") for turn in turns}
+    questions = {without_digits(turn.head.question or "") for turn in turns}
     return len(questions) == LONE_TURNS and all(timedelta(0) <= gap <= TURN_GAP for gap in gaps)
