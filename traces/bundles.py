@@ -75,19 +75,9 @@ def rewrite(project_id: int, numbers: Iterable[int], change: Callable[[int, list
                 emptied.append(number)
             elif after != before:
                 rows.append((number, len(sections[HEADS]), sum(map(len, after)), *compress_in_pieces(after)))
-        _save(project_id, rows, emptied)
-
-
-def _save(project_id: int, rows: list[tuple[object, ...]], emptied: list[int]) -> None:
-    if rows:
-        sql.run(
-            "INSERT INTO traces_bundle (project_id, number, runs, size, heads, pages, contents) "
-            "SELECT %s, * FROM unnest(%s::int[], %s::int[], %s::int[], %b::bytea[], %b::bytea[], %b::bytea[]) "
-            + sql.replacing(Bundle, "project_id", "number"),
-            [project_id, *map(list, zip(*rows, strict=True))],
-        )
-    if emptied:
-        Bundle.objects.filter(project_id=project_id, number__in=emptied).delete()
+        sql.insert_packed(Bundle, project_id, rows, sql.replacing(Bundle, "project_id", "number"))
+        if emptied:
+            Bundle.objects.filter(project_id=project_id, number__in=emptied).delete()
 
 
 def forget(project_id: int, traces: list[Trace]) -> None:

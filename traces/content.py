@@ -1,6 +1,5 @@
 """Packs and reads the inputs, outputs and attributes of spans."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -13,6 +12,7 @@ from traces import bundles, sql
 from traces.models import Chunk
 from traces.packing import KEY_BYTES, decompress, pack, span_key, span_keys, unpack
 from traces.records import Content
+from traces.text import checksum
 
 # Unpacked. A larger chunk shares more history between spans, but opening one span unpacks all of it: 4 MB takes 3 ms.
 CHUNK_BYTES = 4_000_000
@@ -54,14 +54,13 @@ def pack_chunks(entries: Iterable[Entry]) -> Iterator[Packed]:
 
 def _packed(entries: list[Entry], size: int) -> Packed:
     body = pack(entries)
-    checksum = (zlib.crc32(body) << 31) ^ zlib.adler32(body)
-    return Packed(checksum, size, span_keys({entry.span_id: None for entry in entries}), body)
+    return Packed(checksum(body), size, span_keys({entry.span_id: None for entry in entries}), body)
 
 
 def save(project_id: int, chunks: Iterable[tuple[int, int, Packed]]) -> None:
     """Stores chunks, each given with its trace's number and version. A batch sent again adds nothing."""
-    rows = [{"trace_number": number, "version": version, **msgspec.structs.asdict(c)} for number, version, c in chunks]
-    sql.insert(Chunk, project_id, rows, "ON CONFLICT DO NOTHING")
+    rows = [(number, c.checksum, version, c.size, c.keys, c.body) for number, version, c in chunks]
+    sql.insert_packed(Chunk, project_id, rows, "ON CONFLICT DO NOTHING")
 
 
 def _grouped(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
@@ -160,20 +159,20 @@ def read_since(project_id: int, versions: dict[int, int]) -> Iterator[tuple[int,
 def repack(project_id: int, versions: dict[int, int], ended: set[int]) -> None:
     """Joins the traces' small chunks, up to the version given for each."""
     small = defaultdict(list)
-    for number, checksum, size, version in sql.run(
+    for number, mark, size, version in sql.run(
         "SELECT trace_number, checksum, size, version FROM traces_chunk "
         f"WHERE project_id = %s AND {_OF_TRACES} AND size < %s ORDER BY version",
         [project_id, sql.array(versions), CHUNK_BYTES // 2],
     ):
         if version <= versions[number]:
-            small[number].append((checksum, size))
+            small[number].append((mark, size))
     group: list[tuple[int, int]] = []
     weight = 0
     for number, chunks in small.items():
         if len(chunks) < (2 if number in ended else MAX_LOOSE_CHUNKS):
             continue
-        for checksum, size in chunks:
-            group.append((number, checksum))
+        for mark, size in chunks:
+            group.append((number, mark))
             weight += size
             if weight > 8 * CHUNK_BYTES:  # bounds memory, whatever the trace's size
                 _rewrite(project_id, group)

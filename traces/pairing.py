@@ -1,16 +1,17 @@
 """Finds the reports that two instrumentations made of one model call, in one trace or in two."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
+
+import msgspec
 
 from traces import sql
 from traces.clock import SECOND
 from traces.models import Call
 from traces.prices import listed_name
 from traces.spans import CALL_KINDS, Pooled, Span, fullest
-from traces.text import fingerprint
+from traces.text import checksum, fingerprint
 
 # Two callbacks on one call overlap rather than nest, and some clients round to milliseconds.
 SLACK_US = 10_000
@@ -30,6 +31,9 @@ class Sighting(NamedTuple):
     span_id: str
 
 
+_Row = msgspec.defstruct("_Row", ["mark", *Sighting._fields])
+
+
 def sighting(trace_id: str, span: Span) -> Sighting:
     report = span.report
     counts = None
@@ -47,12 +51,8 @@ def sighting(trace_id: str, span: Span) -> Sighting:
 
 
 def remember(project_id: int, sightings: Iterable[Sighting]) -> None:
-    rows = [{**seen._asdict(), "mark": _mark(seen)} for seen in sightings]
+    rows = [_Row(checksum(msgspec.msgpack.encode(seen[1:])), *seen) for seen in sightings]
     sql.insert(Call, project_id, rows, "ON CONFLICT DO NOTHING")
-
-
-def _mark(seen: Sighting) -> int:
-    return int.from_bytes(hashlib.blake2b(repr(seen[1:]).encode(), digest_size=8).digest(), signed=True)
 
 
 def match(project_id: int, new: list[Sighting]) -> list[list[Sighting]]:

@@ -11,6 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, models
 from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=models.Model)
+Fields = Mapping[str, Any] | msgspec.Struct
 
 
 def run(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[tuple[Any, ...]]:
@@ -48,16 +49,26 @@ def array(values: Iterable[object]) -> str:
     return f"{{{msgspec.json.encode(list(values))[1:-1].decode()}}}"
 
 
-def rows(values: Sequence[Mapping[str, Any]]) -> str:
+def rows(values: Sequence[Fields]) -> str:
     """For `json_to_recordset`: one parameter for all rows is far cheaper than one for each value."""
     return msgspec.json.encode(values).decode()
 
 
-def insert(
-    model: type[models.Model], project_id: int, values: Sequence[Mapping[str, Any]], tail: str = ""
-) -> list[Any]:
+def insert(model: type[models.Model], project_id: int, values: Sequence[Fields], tail: str = "") -> list[Any]:
     """Inserts a project's rows; a column that a row leaves out is null. `tail` is ON CONFLICT or RETURNING."""
     return run(f"{_insert(model)} {tail}", [project_id, rows(values)]) if values else []
+
+
+def insert_packed(model: type[models.Model], project_id: int, values: Sequence[Sequence[Any]], tail: str = "") -> None:
+    """For few rows with large values, which JSON would swell. Each row has all columns, in the model's order."""
+    if values:
+        types = columns(model)
+        arrays = ", ".join(f"%b::{kind}[]" if kind == "bytea" else f"%s::{kind}[]" for kind in types.values())
+        given = zip(types.values(), zip(*values, strict=True), strict=True)
+        run(
+            f"INSERT INTO {model._meta.db_table} (project_id, {', '.join(types)}) SELECT %s, * FROM unnest({arrays}) {tail}",
+            [project_id, *(list(column) if kind == "bytea" else array(column) for kind, column in given)],
+        )
 
 
 @cache

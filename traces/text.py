@@ -14,10 +14,13 @@ def storable(text: str) -> str:
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
-def fingerprint(text: str) -> int:
-    """A stable 63-bit number for a text; two checksums, because one collides within a 100,000-step run."""
-    data = text.encode(errors="replace")
+def checksum(data: bytes) -> int:
+    """A stable 63-bit number; two checksums, because one collides within a 100,000-step run."""
     return (zlib.crc32(data) << 31) ^ zlib.adler32(data)
+
+
+def fingerprint(text: str) -> int:
+    return checksum(text.encode(errors="replace"))
 
 
 def label(text: str) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from traces import sql
-from traces.models import Segment
+from traces.models import Block, Segment
 from traces.search import segments
 from traces.search.segments import Numbers
 
@@ -42,12 +42,7 @@ def _save(project_id: int, numbers: Numbers, versions: Numbers, postings: Number
         "places": segments.pack_numbers(numbers, versions),
     }
     [(segment,)] = sql.insert(Segment, project_id, [row], "RETURNING id")
-    last_words, bodies = zip(*segments.blocks(postings), strict=True)
-    sql.run(
-        "INSERT INTO traces_block (project_id, segment, last_word, body) "
-        "SELECT %s, %s, * FROM unnest(%s::bigint[], %b)",
-        [project_id, segment, sql.array(last_words), list(bodies)],
-    )
+    sql.insert_packed(Block, project_id, [(segment, *block) for block in segments.blocks(postings)])
 
 
 def _merge_a_tier(project_id: int) -> None:
@@ -129,7 +124,7 @@ def holding(project_id: int, words: bytes) -> Numbers:
                 numbers = segments.unpack_numbers(packed)[0] if numbers is None else numbers
                 hits.append(numbers[places])
     # A running trace has several places, so a word counts once for each trace before the words are counted.
-    distinct = np.sort(np.concatenate([_distinct(np.concatenate(hits)) for hits in found]))
+    distinct = np.sort(np.concatenate([segments.distinct(np.concatenate(hits)) for hits in found]))
     held_by_all = distinct[len(wanted) - 1 :]
     return held_by_all[(held_by_all == distinct[: len(held_by_all)]) & (held_by_all != DEAD)]
 
@@ -139,9 +134,4 @@ def lacking(project_id: int, words: bytes, unindexed: Sequence[int]) -> Numbers:
     places = sql.run("SELECT places FROM traces_segment WHERE project_id = %s", [project_id])
     known = np.concatenate([np.array(unindexed, np.int64), *(segments.unpack_numbers(row[0])[0] for row in places)])
     known = known[known != DEAD]
-    return _distinct(known[np.isin(known, holding(project_id, words), invert=True)])
-
-
-def _distinct(numbers: Numbers) -> Numbers:
-    numbers.sort()
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    return segments.distinct(known[np.isin(known, holding(project_id, words), invert=True)])

@@ -20,6 +20,8 @@ PLACE_BITS = 16
 BLOCK_POSTINGS = 3000
 # Of a longer word, only its length and this many bytes count.
 HASHED_BYTES = 128
+# Hashed at once. The arrays for this much text stay in the processor's cache.
+SLAB_BYTES = 100_000
 
 _PLACE = (1 << PLACE_BITS) - 1
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -34,25 +36,51 @@ def hashes(text: bytes) -> tuple[Numbers, Numbers]:
     edges = np.flatnonzero(spaces[:-1] != spaces[1:]) + 1
     starts, lengths = edges[::2], edges[1::2] - edges[::2]
     eights: NDArray[np.uint64] = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))  # from each offset
-    mixed = lengths.astype(np.uint64) * _MIX
-    longer = np.arange(len(starts))
-    for done in range(0, HASHED_BYTES, 8):
-        left = lengths[longer] - done
-        value = (mixed[longer] ^ (eights[starts[longer] + done] & _LOW_BYTES[np.minimum(left, 8)])) * _MIX
-        mixed[longer] = (value ^ (value >> np.uint64(32))) * _MIX
-        longer = longer[left > 8]
+    mixed = _mix(lengths.view(np.uint64) * _MIX, eights[starts], lengths)
+    longer = np.flatnonzero(lengths > 8)
+    for done in range(8, HASHED_BYTES, 8):
         if not longer.size:
             break
-    return (mixed >> np.uint64(PLACE_BITS + 1)).astype(np.int64), starts - 1
+        left = lengths[longer] - done
+        mixed[longer] = _mix(mixed[longer], eights[starts[longer] + done], left)
+        longer = longer[left > 8]
+    return (mixed >> np.uint64(PLACE_BITS + 1)).view(np.int64), starts - 1
+
+
+def _mix(state: NDArray[np.uint64], eights: NDArray[np.uint64], left: Numbers) -> NDArray[np.uint64]:
+    state ^= eights & _LOW_BYTES.take(left, mode="clip")
+    state *= _MIX
+    state ^= state >> np.uint64(32)
+    state *= _MIX
+    return state
 
 
 def invert(texts: Sequence[bytes]) -> Numbers:
     """The sorted, distinct postings of texts, each of which has its index as its place."""
-    words, offsets = hashes(b" ".join(texts))
-    counts = np.diff(offsets.searchsorted(np.cumsum([0, *(len(text) + 1 for text in texts)])))
-    postings = words << PLACE_BITS | np.repeat(np.arange(len(texts)), counts)
-    postings.sort()
-    return postings[np.diff(postings, prepend=-1) != 0]
+    starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    slabs = []
+    for low, high in _cuts(starts, SLAB_BYTES):
+        words, offsets = hashes(b" ".join(texts[low:high]))
+        counts = np.diff(offsets.searchsorted(starts[low : high + 1] - starts[low]))
+        slabs.append(words << PLACE_BITS | np.repeat(np.arange(low, high), counts))
+    return distinct(np.concatenate(slabs))
+
+
+def _cuts(starts: Numbers, size: int) -> Iterator[tuple[int, int]]:
+    """Groups items into ranges of about one size. `starts` has where each item begins, and then where the last ends."""
+    return pairwise(np.unique(np.append(starts.searchsorted(np.arange(0, starts[-1], size)), len(starts) - 1)).tolist())
+
+
+def distinct(numbers: Numbers) -> Numbers:
+    """Sorts in place."""
+    numbers.sort()
+    return numbers[_changes(numbers)]
+
+
+def _changes(numbers: Numbers) -> NDArray[np.bool_]:
+    differs = np.ones(len(numbers), np.bool_)
+    np.not_equal(numbers[1:], numbers[:-1], out=differs[1:])
+    return differs
 
 
 def renumber(postings: Numbers, alive: NDArray[np.bool_], first_place: int) -> Numbers:
@@ -66,14 +94,15 @@ def renumber(postings: Numbers, alive: NDArray[np.bool_], first_place: int) -> N
 def blocks(postings: Numbers) -> Iterator[tuple[int, bytes]]:
     """Each block's last word and its body. A word's postings stay in one block."""
     hashed = postings >> PLACE_BITS
-    firsts = np.flatnonzero(np.diff(hashed, prepend=-1))
+    firsts = np.flatnonzero(_changes(hashed))
     words, bounds = hashed[firsts], np.append(firsts, len(postings))
     counts = np.diff(bounds).astype("<u2")
     gaps = np.diff(postings.astype("<u2"), prepend=np.uint16(0))
     gaps[firsts] = postings[firsts]
-    cuts = np.unique(np.append(bounds.searchsorted(np.arange(0, len(postings), BLOCK_POSTINGS)), len(words))).tolist()
-    for low, high in pairwise(cuts):
-        columns = (np.diff(words[low:high], prepend=0), counts[low:high], gaps[bounds[low] : bounds[high]])
+    steps = np.diff(words, prepend=0)
+    for low, high in _cuts(bounds, BLOCK_POSTINGS):
+        steps[low] = words[low]
+        columns = (steps[low:high], counts[low:high], gaps[bounds[low] : bounds[high]])
         yield int(words[high - 1]), pack([_by_significance(column) for column in columns])
 
 
