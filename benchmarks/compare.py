@@ -4,13 +4,13 @@ import json
 import os
 import subprocess
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.ingest import DAY, Load, arguments, ingest, make_load, midnight
+from benchmarks.ingest import DAY, SHAPES, Load, arguments, ingest, make_load, make_projects, midnight
 from benchmarks.stack import Client, Stack, running, timings_ms
 from tests.support import free_port, wait_for
 
@@ -35,12 +35,12 @@ def _medians(requests: dict[str, Callable[[], object]]) -> Figures:
     return figures
 
 
-def measure_wakeline(stack: Stack, load: Load) -> tuple[Figures, str, str]:
+def measure_wakeline(stack: Stack, shape: str, load: Load) -> tuple[Figures, str, str]:
     """Also chooses a trace, and a word of its own, for both to find."""
-    [project] = stack.projects("bench/shop")
-    empty = stack.table_bytes()
-    figures = {RATE: ingest(stack, project, load), DISK: (stack.table_bytes() - empty).total() / load.spans}
-    trace_id = project.get("traces?sort=started_at")["results"][-1]["id"]
+    projects = make_projects(stack, shape)
+    project, empty = projects[0], stack.table_bytes()
+    figures = {RATE: ingest(stack, projects, load), DISK: (stack.table_bytes() - empty).total() / load.spans}
+    trace_id = project.get("traces?sort=started_at")["results"][0]["id"]
     word = project.order_of(trace_id)
     requests = {
         "trace list": lambda: project.get("traces?limit=50")["results"],
@@ -81,29 +81,38 @@ def mlflow(stack: Stack, environment: Path) -> Iterator[Client]:
         process.wait()
 
 
-def measure_mlflow(stack: Stack, client: Client, load: Load, trace_id: str, word: str, days: float) -> Figures:
+def measure_mlflow(stack: Stack, client: Client, load: Load, trace_id: str, word: str, options: Namespace) -> Figures:
     """Its requests are those of its own web app. It answers an export only once the rows are written."""
 
-    def ask(path: str, body: object = None) -> Any:
+    def ask(path: str, body: object = None, version: int = 3) -> Any:
         method, data = ("POST", json.dumps(body).encode()) if body else ("GET", None)
         return json.loads(
-            client.request(method, f"/ajax-api/3.0/mlflow/{path}", {"content-type": "application/json"}, data)
+            client.request(method, f"/ajax-api/{version}.0/mlflow/{path}", {"content-type": "application/json"}, data)
         )
 
+    def post(tenant: int, body: bytes) -> None:
+        headers = {"content-type": "application/x-protobuf", "x-mlflow-experiment-id": experiments[tenant]}
+        client.request("POST", "/v1/traces", headers, body)
+
+    experiments = ["0"]
+    experiments += [
+        ask("experiments/create", {"name": f"quiet-{n}"}, 2)["experiment_id"] for n in range(1, load.tenants)
+    ]
     empty, started = stack.table_bytes("mlflow"), time.perf_counter()
-    headers = {"content-type": "application/x-protobuf", "x-mlflow-experiment-id": "0"}
-    load.send(partial(client.request, "POST", "/v1/traces", headers))
-    figures = {RATE: load.spans / (time.perf_counter() - started)}
-    if (stored := stack.sql("SELECT count(*) FROM spans", "mlflow")[0][0]) != load.spans:
-        raise RuntimeError(f"MLflow was sent {load.spans} spans, and stored {stored}")
-    figures[DISK] = (stack.table_bytes("mlflow") - empty).total() / load.spans
+    sent = load.send(post, options.patience)
+    figures = {RATE: sent / (time.perf_counter() - started)}
+    if sent < load.spans:
+        print(f"MLflow took only {sent:,} spans in the time allowed, and is measured on those.")
+    if (stored := stack.sql("SELECT count(*) FROM spans", "mlflow")[0][0]) != sent:
+        raise RuntimeError(f"MLflow was sent {sent} spans, and stored {stored}")
+    figures[DISK] = (stack.table_bytes("mlflow") - empty).total() / sent
     listing = {
         "locations": [{"type": "MLFLOW_EXPERIMENT", "mlflow_experiment": {"experiment_id": "0"}}],
         "max_results": 50,
     }
     end_ms = int(midnight() * 1000)
     chart = {"experiment_ids": ["0"], "time_interval_seconds": DAY, "end_time_ms": end_ms + DAY * 1000}
-    chart["start_time_ms"] = end_ms - int(days * DAY * 1000)
+    chart["start_time_ms"] = end_ms - int(options.days * DAY * 1000)
     cost = {"view_type": "SPANS", "metric_name": "total_cost", "aggregations": [{"aggregation_type": "SUM"}]}
     percentiles = [{"aggregation_type": "PERCENTILE", "percentile_value": percent} for percent in (50, 95, 99)]
     latency = {"view_type": "TRACES", "metric_name": "latency", "aggregations": percentiles}
@@ -118,19 +127,27 @@ def measure_mlflow(stack: Stack, client: Client, load: Load, trace_id: str, word
     )
 
 
-def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--environment", type=Path, default=Path(".tools/mlflow"), help="where MLflow is installed")
-    options = parser.parse_args()
-    load = make_load(options.shape, options.seed, options.spans, midnight() - options.days * DAY, midnight())
+def compare(shape: str, options: Namespace) -> None:
+    print(f"\n{shape}", flush=True)
+    load = make_load(shape, options.seed, options.spans, midnight() - options.days * DAY, midnight())
     with running() as stack:
-        ours, trace_id, word = measure_wakeline(stack, load)
+        ours, trace_id, word = measure_wakeline(stack, shape, load)
         with mlflow(stack, options.environment.absolute()) as client:
-            theirs = measure_mlflow(stack, client, load, trace_id, word, options.days)
+            theirs = measure_mlflow(stack, client, load, trace_id, word, options)
     print(f"{'':22} {'Wakeline':>10} {'MLflow':>10} {'times better':>13}")
     for name in ours:
         ratio = ours[name] / theirs[name] if name == RATE else theirs[name] / ours[name]
-        print(f"{name:22} {ours[name]:10,.1f} {theirs[name]:10,.1f} {ratio:13,.1f}")
+        print(f"{name:22} {ours[name]:10,.1f} {theirs[name]:10,.1f} {ratio:13,.1f}", flush=True)
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--shapes", choices=SHAPES, nargs="+", default=SHAPES)
+    parser.add_argument("--patience", type=float, default=1200, help="seconds after which MLflow is sent no more")
+    parser.add_argument("--environment", type=Path, default=Path(".tools/mlflow"), help="where MLflow is installed")
+    options = parser.parse_args()
+    for shape in options.shapes:
+        compare(shape, options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """OTLP ingest, from the first request until nothing is pending, and the disk that it takes."""
 
 import argparse
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from multiprocessing import Process
 from pathlib import Path
+from typing import NamedTuple
 
 import zstandard
 
@@ -18,18 +20,43 @@ from benchmarks.stack import Client, Project, Stack, in_parallel, running
 DAY = 86_400
 PART_SPANS = 25_000
 QUIET_TENANTS = 1000
+SHAPES = [*traffic.SHAPES, "tenants"]
+
+
+class Request(NamedTuple):
+    spans: int
+    size: int
+    squeezed: bytes  # so that a million spans fit in memory
+    tenant: int
+
+    @property
+    def body(self) -> bytes:
+        return zstandard.decompress(self.squeezed)
 
 
 @dataclass
 class Load:
-    """Requests made beforehand, and squeezed so that a million spans fit in memory."""
+    """Requests made beforehand."""
 
-    spans: int
-    size: int
-    bodies: list[bytes]
+    requests: list[Request]
 
-    def send(self, post: Callable[[bytes], object]) -> None:
-        in_parallel(lambda body: post(zstandard.decompress(body)), self.bodies)
+    def __post_init__(self) -> None:
+        self.spans = sum(request.spans for request in self.requests)
+        self.size = sum(request.size for request in self.requests)
+        self.tenants = len({request.tenant for request in self.requests})
+
+    def send(self, post: Callable[[int, bytes], object], patience_s: float = math.inf) -> int:
+        """Gives the number of spans that were sent before the patience ran out."""
+        deadline = time.monotonic() + patience_s
+        sent = []
+
+        def send_one(request: Request) -> None:
+            if time.monotonic() < deadline:
+                post(request.tenant, request.body)
+                sent.append(request.spans)
+
+        in_parallel(send_one, self.requests)
+        return sum(sent)
 
     def start_sending(self, stack: Stack, project: Project, rate: float) -> Process:
         """At so many spans a second, from a process of its own."""
@@ -39,25 +66,24 @@ class Load:
 
     def _send_steadily(self, port: int, name: str, key: str, rate: float) -> None:
         project, started = Project(Client(port), name, key), time.monotonic()
-        for index, body in enumerate(self.bodies):
-            time.sleep(max(started + index * self.spans / len(self.bodies) / rate - time.monotonic(), 0))
-            project.send_otlp(zstandard.decompress(body))
+        for index, request in enumerate(self.requests):
+            time.sleep(max(started + index * self.spans / len(self.requests) / rate - time.monotonic(), 0))
+            project.send_otlp(request.body)
 
 
 _prose = cache(Prose)
 
 
-def _part(shape: str, seed: int, index: int, count: int, start_s: float, end_s: float) -> Load:
+def _part(
+    shape: str, seed: int, index: int, count: int, start_s: float, end_s: float, tenant: int = 0
+) -> list[Request]:
     spans = traffic.spans(_prose(seed), shape, hash((seed, index, int(start_s))), count, start_s, end_s)
-    load = Load(0, 0, [])
-    for spans_in_it, body in otlp.requests(spans):
-        load.spans += spans_in_it
-        load.size += len(body)
-        load.bodies.append(zstandard.compress(body, 1))
-    return load
+    return [Request(held, len(body), zstandard.compress(body, 1), tenant) for held, body in otlp.requests(spans)]
 
 
 def make_load(shape: str, seed: int, count: int, start_s: float, end_s: float) -> Load:
+    if shape == "tenants":
+        return _with_quiet_tenants(make_load("agents", seed, count, start_s, end_s), seed, end_s)
     parts = -(-count // PART_SPANS)
     step = (end_s - start_s) / parts
     with ProcessPoolExecutor(2) as pool:
@@ -65,8 +91,17 @@ def make_load(shape: str, seed: int, count: int, start_s: float, end_s: float) -
             pool.submit(_part, shape, seed, index, count // parts, start_s + index * step, start_s + (index + 1) * step)
             for index in range(parts)
         ]
-        made = [job.result() for job in jobs]
-    return Load(sum(p.spans for p in made), sum(p.size for p in made), [body for p in made for body in p.bodies])
+        return Load([request for job in jobs for request in job.result()])
+
+
+def _with_quiet_tenants(busy: Load, seed: int, at_s: float) -> Load:
+    """One run from each, spread through the busy tenant's traffic."""
+    placed = [(index / len(busy.requests), request) for index, request in enumerate(busy.requests)]
+    for tenant in range(1, QUIET_TENANTS + 1):
+        placed += [
+            (tenant / QUIET_TENANTS, each) for each in _part("agents", seed, 10**6 + tenant, 1, at_s, at_s, tenant)
+        ]
+    return Load([request for _, request in sorted(placed)])
 
 
 def midnight() -> float:
@@ -74,21 +109,23 @@ def midnight() -> float:
     return time.time() // DAY * DAY
 
 
-def ingest(stack: Stack, project: Project, load: Load) -> float:
+def make_projects(stack: Stack, shape: str) -> list[Project]:
+    quiet = QUIET_TENANTS if shape == "tenants" else 0
+    return stack.projects("bench/shop", *(f"quiet-{index}/app" for index in range(quiet)))
+
+
+def ingest(stack: Stack, projects: list[Project], load: Load) -> float:
     """Spans a second. Prints where the CPU went."""
-    before, cpu, started = (
-        project.get("stats?series=false")["totals"]["spans"],
-        stack.cpu_seconds(),
-        time.perf_counter(),
-    )
-    load.send(project.send_otlp)
-    project.drain()
+    before, cpu, started = _stored_spans(stack), stack.cpu_seconds(), time.perf_counter()
+    load.send(lambda tenant, body: projects[tenant].send_otlp(body))
+    projects[0].drain()
+    while stack.sql("SELECT EXISTS (SELECT FROM ingest_batch) OR EXISTS (SELECT FROM traces_followup)")[0][0]:
+        time.sleep(0.1)  # for the quiet tenants
     rate = load.spans / (time.perf_counter() - started)
     used = ", ".join(
         f"{role} {seconds / load.spans * 1e6:.0f}" for role, seconds in (stack.cpu_seconds() - cpu).most_common(4)
     )
-    stored = project.get("stats?series=false")["totals"]["spans"] - before
-    if stored != load.spans:
+    if (stored := _stored_spans(stack) - before) != load.spans:
         raise RuntimeError(f"{load.spans} spans were sent, and {stored} counted")
     print(
         f"{load.spans:,} spans of {load.size / load.spans:,.0f} B: {rate:,.0f} a second (CPU µs a span: {used})",
@@ -97,26 +134,13 @@ def ingest(stack: Stack, project: Project, load: Load) -> float:
     return rate
 
 
-def with_quiet_tenants(stack: Stack, busy: Project, load: Load, seed: int) -> None:
-    """One run from each of a thousand projects, spread through the busy one's traffic."""
-    quiet = stack.projects(*(f"quiet-{index}/app" for index in range(QUIET_TENANTS)))
-    posts = [(index / len(load.bodies), busy, body) for index, body in enumerate(load.bodies)]
-    total = load.spans
-    for index, project in enumerate(quiet):
-        [(count, body)] = otlp.requests(traffic.spans(_prose(seed), "agents", index, 1, midnight(), midnight()))
-        posts.append((index / len(quiet), project, zstandard.compress(body)))
-        total += count
-    started = time.perf_counter()
-    in_parallel(lambda post: post[1].send_otlp(zstandard.decompress(post[2])), sorted(posts, key=lambda post: post[0]))
-    while stack.sql("SELECT EXISTS (SELECT FROM ingest_batch) OR EXISTS (SELECT FROM traces_followup)")[0][0]:
-        time.sleep(0.2)
-    print(f"{total:,} spans from {1 + len(quiet):,} projects: {total / (time.perf_counter() - started):,.0f} a second")
+def _stored_spans(stack: Stack) -> int:
+    return int(stack.sql("SELECT coalesce(sum(span_count), 0) FROM traces_trace")[0][0])
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--spans", type=int, default=200_000)
-    parser.add_argument("--shape", choices=traffic.SHAPES, default="agents")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--days", type=float, default=2, help="the time that the runs are spread over")
     return parser
@@ -124,21 +148,21 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--tenants", action="store_true", help=f"beside {QUIET_TENANTS:,} quiet projects")
+    parser.add_argument("--shape", choices=SHAPES, default="agents")
     parser.add_argument("--data-dir", type=Path, help="keeps the data, for benchmarks.pages")
     options = parser.parse_args()
     stages = -(-options.spans // 1_000_000)
     step = options.days * DAY / stages
     first = midnight() - stages * step
     with running(options.data_dir) as stack:
-        [project] = stack.projects("bench/shop")
+        projects = make_projects(stack, options.shape)
         empty = stack.table_bytes()
         for stage in range(stages):
             start = first + stage * step
             load = make_load(options.shape, options.seed, options.spans // stages, start, start + step)
-            with_quiet_tenants(stack, project, load, options.seed) if options.tenants else ingest(stack, project, load)
+            ingest(stack, projects, load)
         tables = stack.table_bytes() - empty
-        [(spans,)] = stack.sql("SELECT sum(span_count) FROM traces_trace")
+        spans = _stored_spans(stack)
         parts = ", ".join(f"{table} {size / spans:.0f}" for table, size in tables.most_common(8))
         print(f"{tables.total() / spans:,.0f} bytes on disk a span ({parts})")
 

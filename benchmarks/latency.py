@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--sockets", type=int, default=1)
     parser.add_argument("--rate", type=int, default=0, help="spans a second that the same project ingests meanwhile")
     options = parser.parse_args()
-    load = make_load("agents", 1, options.rate * 40, midnight() - DAY, midnight()) if options.rate else Load(0, 0, [])
+    load = make_load("agents", 1, options.rate * 40, midnight() - DAY, midnight()) if options.rate else Load([])
     with running() as stack:
         [project] = stack.projects("bench/shop")
         sender = load.start_sending(stack, project, options.rate)

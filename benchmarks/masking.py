@@ -4,7 +4,6 @@ import os
 import time
 
 import django
-import zstandard
 
 from benchmarks.ingest import DAY, make_load, midnight
 
@@ -28,8 +27,8 @@ def main() -> None:
     print(f"{load.spans:,} spans of {load.size / load.spans / 1000:.1f} KB")
     for name, settings in CHOICES.items():
         taken_s = 0.0
-        for body in load.bodies:
-            delivery = otlp.decode(zstandard.decompress(body), "application/x-protobuf")
+        for request in load.requests:
+            delivery = otlp.decode(request.body, "application/x-protobuf")
             project, began = Project(pk=1, **settings), time.thread_time()
             mask(delivery, project)
             taken_s += time.thread_time() - began

@@ -12,6 +12,7 @@ SECOND = 10**9
 MODELS = ["gpt-4.1-2025-04-14"] * 5 + ["gpt-4.1-mini-2025-04-14"] * 4 + ["claude-sonnet-4-5-20250929"]
 TOOLS = ["lookup_order", "search_docs", "check_stock"]
 USERS = 5000
+DOCUMENTS = 3000
 USAGE_DETAILS = (
     '"completion_tokens_details": {"accepted_prediction_tokens": 0, "audio_tokens": 0, "reasoning_tokens": 0, '
     '"rejected_prediction_tokens": 0, "text_tokens": null}, "prompt_tokens_details": {"audio_tokens": 0, '
@@ -46,6 +47,7 @@ class Run:
         self.thread = f"chat-{user}-{self.now // (3600 * SECOND)}-{self.rng.randrange(20)}"
         self.metadata = {"user_id": f"user-{user}", "thread_id": self.thread, "plan": "pro" if user % 7 else "team"}
         self.model, self.step = self.rng.choice(MODELS), 0
+        self.graph_id, self.namespace = self.root_id, ""
         self.system = self.prose.text(random.Random(self.agent), 600)
         self.history: list[tuple[str, str, str]] = []  # role, text, the message as JSON
         self.say("human", f"{self.text(160)} order A{self.rng.randrange(10**8)}")
@@ -91,7 +93,7 @@ class Run:
             "langgraph_node": name,
             "langgraph_triggers": [f"branch:to:{name}"],
             "langgraph_path": ["__pregel_pull", name],
-            "langgraph_checkpoint_ns": f"{name}:{self.uuid()}",
+            "langgraph_checkpoint_ns": f"{self.namespace}{name}:{self.uuid()}",
         }
         metadata, span_id, start, before = (
             json.dumps(self.metadata | place),
@@ -103,7 +105,7 @@ class Run:
         message = work(span_id, metadata)
         if route:
             self.add("route", "CHAIN", (self.rng.randbytes(8), span_id), self.now, metadata, (self.state(), "tools"))
-        self.add(name, "CHAIN", (span_id, self.root_id), start, metadata, (before, f'{{"messages": [{message}]}}'))
+        self.add(name, "CHAIN", (span_id, self.graph_id), start, metadata, (before, f'{{"messages": [{message}]}}'))
 
     def call_model(self, parent: bytes, metadata: str) -> str:
         start, prompt = self.now, [("system", self.system, ""), *self.history]
@@ -145,6 +147,31 @@ class Run:
         span.failed = self.rng.random() < 0.01
         return message
 
+    def retrieve(self, parent: bytes, metadata: str) -> str:
+        """From a fixed set of documents, some of which are asked for far more than others."""
+        start, query = self.now, self.history[-1][1]
+        self.now += int(self.rng.expovariate(10) * SECOND)
+        numbers = [int(DOCUMENTS * self.rng.random() ** 2) for _ in range(4)]
+        texts = [self.prose.text(random.Random(number), 700) for number in numbers]
+        found = [{"page_content": t, "metadata": {"source": f"kb/{n}.md"}} for n, t in zip(numbers, texts, strict=True)]
+        io = (query, json.dumps({"documents": found}))
+        span = self.add("VectorStoreRetriever", "RETRIEVER", (self.rng.randbytes(8), parent), start, metadata, io)
+        for index, document in enumerate(found):
+            span.attributes[f"retrieval.documents.{index}.document.content"] = texts[index]
+            span.attributes[f"retrieval.documents.{index}.document.metadata"] = json.dumps(document["metadata"])
+        return self.say("tool", "\n\n".join(texts))
+
+    def delegate(self, parent: bytes, metadata: str) -> str:
+        """To a subgraph with a tool loop of its own, which hands back only its last message."""
+        outer, history = (self.graph_id, self.namespace, self.step), self.history
+        start, before, self.history = self.now, self.state(), history.copy()
+        self.graph_id, self.step = self.rng.randbytes(8), 0
+        self.namespace = json.loads(metadata)["langgraph_checkpoint_ns"] + "|"
+        tool_loop(self, self.rng.randint(0, 2))
+        self.add("LangGraph", "CHAIN", (self.graph_id, parent), start, metadata, (before, self.state()))
+        (self.graph_id, self.namespace, self.step), self.history = outer, [*history, self.history[-1]]
+        return self.history[-1][2]
+
     def finish(self) -> list[Span]:
         io = (self.question, self.state())
         root = self.add(self.agent, "CHAIN", (self.root_id, b""), self.start, json.dumps(self.metadata), io)
@@ -172,12 +199,28 @@ def map_reduce(run: Run) -> None:
     run.node("combine", run.call_model)
 
 
+def retrieval(run: Run) -> None:
+    for _ in range(run.rng.choice((1, 1, 1, 2))):
+        run.node("rewrite", run.call_model)
+        run.node("retrieve", run.retrieve, route=True)
+    run.node("answer", run.call_model)
+
+
+def supervisor(run: Run) -> None:
+    for _ in range(run.rng.randint(1, 3)):
+        run.node("supervisor", run.call_model, route=True)
+        run.node(run.rng.choice(["orders", "refunds", "shipping"]), run.delegate)
+    run.node("supervisor", run.call_model, route=True)
+
+
 SHAPES: dict[str, Callable[[Run], None]] = {
     "agents": lambda run: tool_loop(run, run.rng.choice((0, 1, 1, 2, 2, 2, 3, 3, 4))),  # 14 spans a run
     "chats": lambda run: run.node("chat", run.call_model),
     "loops": lambda run: tool_loop(run, run.rng.randint(5, 15)),
     "map-reduce": map_reduce,
     "huge-run": lambda run: tool_loop(run, 2000, window=6),
+    "retrieval": retrieval,
+    "supervisor": supervisor,
 }
 
 

@@ -98,12 +98,13 @@ def joined(encoded: bytes, chunks: list[Packed]) -> bytes:
     return msgspec.msgpack.encode(list(_condense(entry for part in parts for entry in _entries.decode(part))))
 
 
-def read_span(project_id: int, trace_number: int, span_id: str) -> Content:
+def read_span(project_id: int, trace_number: int, span_id: str, bundled: bundles.Section | None = None) -> Content:
     chunks = sql.run(
         "SELECT keys, body FROM traces_chunk WHERE project_id = %s AND trace_number = %s AND position(%s IN keys) > 0",
         [project_id, trace_number, span_key(span_id)],
     )
-    bundled = dict(bundles.read(project_id, [trace_number], bundles.CONTENTS))
+    if bundled is None:
+        bundled = dict(bundles.read(project_id, [trace_number], bundles.CONTENTS))
     return Contents(chunks, bundled.get(trace_number)).of(span_id)
 
 

@@ -66,7 +66,8 @@ def insert_packed(model: type[models.Model], project_id: int, values: Sequence[S
         arrays = ", ".join(f"%b::{kind}[]" if kind == "bytea" else f"%s::{kind}[]" for kind in types.values())
         given = zip(types.values(), zip(*values, strict=True), strict=True)
         run(
-            f"INSERT INTO {model._meta.db_table} (project_id, {', '.join(types)}) SELECT %s, * FROM unnest({arrays}) {tail}",
+            f"INSERT INTO {model._meta.db_table} (project_id, {', '.join(types)}) "
+            f"SELECT %s, * FROM unnest({arrays}) {tail}",
             [project_id, *(list(column) if kind == "bytea" else array(column) for kind, column in given)],
         )
 
