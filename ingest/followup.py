@@ -4,9 +4,7 @@ import logging
 from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Now
 
 from ingest.writing import writing
 from insights.findings import examine
@@ -25,19 +23,24 @@ LEAST_SPANS = 10  # what a trace counts as, however small it is
 ROUND_TRACES = ROUND_SPANS // LEAST_SPANS
 RETRY_DELAY = timedelta(minutes=1)
 
+_DUE = """
+    SELECT id, trace_id, span_count, settled FROM traces_trace WHERE project_id = %(project)s AND id = ANY(ARRAY(
+        SELECT trace_number FROM traces_followup WHERE project_id = %(project)s AND due_at <= now()
+        ORDER BY due_at, trace_number LIMIT %(most)s
+    ))
+"""
+
 
 def follow_up(project_id: int) -> int:
     """One round. Returns how many spans' worth it did."""
     with tenant(project_id):
-        due = FollowUp.objects.filter(project_id=project_id, due_at__lte=Now()).order_by("due_at")
-        numbers = list(due.values_list("trace_number", flat=True)[:ROUND_TRACES])
-        sizes = _traces(project_id, numbers).values_list("id", "trace_id", "span_count", "settled")
-        taken, unsettled, spans = [], [], 0
-        for number, trace_id, span_count, settled in sizes:
-            if spans < ROUND_SPANS:
-                taken.append(number)
-                unsettled += [] if settled else [trace_id]
-                spans += max(span_count, LEAST_SPANS)
+        due = sql.run(_DUE, {"project": project_id, "most": ROUND_TRACES})
+    taken, unsettled, spans = [], [], 0
+    for number, trace_id, span_count, settled in due:
+        if spans < ROUND_SPANS:
+            taken.append(number)
+            unsettled += [] if settled else [trace_id]
+            spans += max(span_count, LEAST_SPANS)
     if unsettled:
         with writing(project_id) as writer:
             writer.reopen(unsettled)
@@ -51,15 +54,13 @@ def follow_up(project_id: int) -> int:
     return spans
 
 
-def _traces(project_id: int, numbers: list[int]) -> QuerySet[Trace]:
-    return Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
-
-
 def _try(project_id: int, numbers: list[int]) -> bool:
     try:
         with tenant(project_id):
             if search.lock(project_id, wait=False):
-                _follow(project_id, fetch_traces(_traces(project_id, numbers)))
+                _follow(
+                    project_id, fetch_traces(Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers)))
+                )
     except (OperationalError, InterfaceError):
         raise
     except Exception:

@@ -58,7 +58,7 @@ def _gather_content(project_id: int, runs: list[_Parts]) -> None:
 def _join(project_id: int, runs: list[_Parts]) -> None:
     pages.delete(project_id, [run.trace.id for run in runs if run.trace.id is not None])
     sizes = [len(run.head) + len(run.pages.encoded[0]) + run.small * run.content_bytes for run in runs]
-    for run, number in zip(runs, bundles.choose(project_id, sizes), strict=False):
+    for run, number in zip(runs, bundles.choose(project_id, sizes) if runs else (), strict=True):
         run.trace.bundle = number
 
 

@@ -73,13 +73,12 @@ def _admit(project_id: int, names: set[Name]) -> dict[Name, int]:
             [project_id, sql.array({name.dimension for name in names}), sql.array(numbers.values())],
         )
     )
-    room: dict[int, int] = {}
+    new = sorted(name for name in names if (name.dimension, numbers[name]) not in known)
+    room = _room(project_id, {name.dimension for name in new} - {USER})
     rows = []
-    for name in sorted(name for name in names if (name.dimension, numbers[name]) not in known):
+    for name in new:
         stored, dimension = name, name.dimension
         if dimension != USER:
-            if dimension not in room:
-                room[dimension] = MAX_SERIES - Series.objects.filter(project_id=project_id, dimension=dimension).count()
             room[dimension] -= 1
             if room[dimension] < 0:
                 stored = Name(dimension, OTHER, "", name.key if dimension == RUN else OTHER, "")
@@ -87,6 +86,14 @@ def _admit(project_id: int, names: set[Name]) -> dict[Name, int]:
         rows.append({**stored._asdict(), "number": numbers[name]})
     sql.insert(Series, project_id, rows, "ON CONFLICT DO NOTHING")
     return numbers
+
+
+def _room(project_id: int, dimensions: set[int]) -> dict[int, int]:
+    counting = (
+        "SELECT asked, %s - (SELECT count(*) FROM traces_series WHERE project_id = %s AND dimension = asked) "
+        "FROM unnest(%s::smallint[]) AS asked"
+    )
+    return dict(sql.run(counting, [MAX_SERIES, project_id, sql.array(dimensions)])) if dimensions else {}
 
 
 def _held_bins(project_id: int, keys: list[RowKey]) -> dict[RowKey, bytes]:
