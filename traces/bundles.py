@@ -15,7 +15,7 @@ from traces.packing import compress_in_pieces, decompress_pieces
 # Opening one run unpacks its bundle, and adding one packs it again. At these sizes either takes about a millisecond.
 MAX_RUNS = 64
 MAX_BYTES = 1_000_000  # unpacked
-HELD_AT_ONCE = 32
+HELD_AT_ONCE = 64  # bundles, which bounds memory however scattered the runs are
 
 # The sections, in the order of how often they are read.
 HEADS, PAGES, CONTENTS = range(3)
@@ -27,18 +27,25 @@ _sections = msgspec.msgpack.Decoder(Section)
 
 
 def read(project_id: int, trace_numbers: Collection[int], section: int) -> Iterator[tuple[int, bytes]]:
-    """What the bundles hold of these traces. The query runs at once, and bundles are unpacked one at a time."""
-    if not trace_numbers:
-        return iter(())
-    found = sql.run(
-        f"SELECT wanted, {', '.join(_COLUMNS[: section + 1])} FROM ("
-        " SELECT bundle, array_agg(id) AS wanted FROM traces_trace"
-        " WHERE project_id = %(project)s AND id = ANY(%(numbers)s::bigint[]) GROUP BY bundle) AS runs, LATERAL ("
-        " SELECT * FROM traces_bundle WHERE project_id = %(project)s AND number = bundle OFFSET 0) AS held",
-        {"project": project_id, "numbers": sql.array(trace_numbers)},
-    )
-    opened = ((wanted, _sections.decode(decompress_pieces(pieces)[section])) for wanted, *pieces in found)
-    return ((number, held[number]) for wanted, held in opened for number in wanted if number in held)
+    """What the bundles hold of these traces."""
+    statement = f"""
+        SELECT bundle, wanted, {", ".join(_COLUMNS[: section + 1])} FROM (
+            SELECT bundle, array_agg(id) AS wanted FROM traces_trace
+            WHERE project_id = %(project)s AND id = ANY(%(numbers)s::bigint[]) AND bundle > %(after)s
+            GROUP BY bundle ORDER BY bundle LIMIT {HELD_AT_ONCE}
+        ) AS runs, LATERAL (
+            SELECT * FROM traces_bundle WHERE project_id = %(project)s AND number = bundle OFFSET 0
+        ) AS held
+    """
+    numbers, after = sql.array(trace_numbers), -1
+    while trace_numbers:
+        found = sql.run(statement, {"project": project_id, "numbers": numbers, "after": after})
+        for bundle, wanted, *pieces in found:
+            held = _sections.decode(decompress_pieces(pieces)[section])
+            yield from ((number, held[number]) for number in wanted if number in held)
+            after = max(after, bundle)
+        if len(found) < HELD_AT_ONCE:
+            return
 
 
 def choose(project_id: int, sizes: Iterable[int]) -> Iterator[int]:

@@ -9,8 +9,9 @@ from tenants.db import tenant
 from tests.data.support import holding, row_counts
 from tests.support import wait_for
 from tests.support.spans import Run, get, post, send
+from traces import bundles
 from traces.bundles import MAX_RUNS
-from traces.models import Bundle
+from traces.models import Bundle, Trace
 from traces.packing import compress_in_pieces, decompress_pieces
 from traces.pages import PAGE_SPANS
 from traces.saving import BUNDLED_CONTENT_BYTES
@@ -50,6 +51,16 @@ def test_runs_fill_bundles_whether_they_come_together_or_one_by_one(project):
         assert shown == [f"ask {word}", f"say {word}", [word], {"topic": word}, ["gpt-4.1"]]
     assert inputs(project) == as_sent(*runs)
     assert [trace["id"] for trace in get(project, "traces", q="prompt word7")["results"]] == [runs[7].id]
+
+
+def test_bundles_are_read_and_changed_a_few_at_a_time(project, monkeypatch):
+    send(project, *(chat(f"word{number}") for number in range(4 * MAX_RUNS)))
+    monkeypatch.setattr(bundles, "HELD_AT_ONCE", 2)
+    with tenant(project.id):
+        traces = list(Trace.objects.order_by("id"))
+        bundles.forget(project.id, traces[::2])
+        found = [number for number, _ in bundles.read(project.id, [trace.id for trace in traces], bundles.CONTENTS)]
+    assert sorted(found) == [trace.id for trace in traces[1::2]]
 
 
 @pytest.mark.parametrize(("filler", "rows"), [(0, [1, 0, 0]), (BUNDLED_CONTENT_BYTES // 3, [1, 0, 1])])
