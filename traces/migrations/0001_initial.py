@@ -618,6 +618,8 @@ class Migration(migrations.Migration):
                 # Room for a row's next version on its own page, which spares the index.
                 "ALTER TABLE traces_rollup SET (fillfactor = 85, toast_tuple_target = 8160)",
                 "ALTER TABLE traces_ledger SET (fillfactor = 30)",
+                # Each run that joins the newest bundle leaves its old copy behind.
+                "ALTER TABLE traces_bundle SET (toast.autovacuum_vacuum_scale_factor = 0.02)",
                 # A queue: what counts is how many rows have gone, not their share.
                 "ALTER TABLE traces_followup SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000)",
             ],
