@@ -7,11 +7,12 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.ingest import DAY, SHAPES, Load, arguments, ingest, make_load, make_projects, midnight
-from benchmarks.stack import Client, Stack, running, timings_ms
+from benchmarks.stack import Client, Project, Stack, running, timings_ms
 from tests.support import free_port, wait_for
 
 MLFLOW = "mlflow==3.19.*"
@@ -21,35 +22,26 @@ QUIET = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
 }
-RATE, DISK = "spans a second", "bytes on disk a span"
 
-Figures = dict[str, float]
-
-
-def _medians(requests: dict[str, Callable[[], object]]) -> Figures:
-    figures = {}
-    for name, request in requests.items():
-        if not request():
-            raise RuntimeError(f"{name} found nothing")
-        figures[f"{name}, ms"] = timings_ms([request] * (3 if "search" in name else 20))[0]
-    return figures
+Requests = dict[str, Callable[[], object]]
 
 
-def measure_wakeline(stack: Stack, shape: str, load: Load) -> tuple[Figures, str, str]:
-    """Also chooses a trace, and a word of its own, for both to find."""
-    projects = make_projects(stack, shape)
-    project, empty = projects[0], stack.table_bytes()
-    figures = {RATE: ingest(stack, projects, load), DISK: (stack.table_bytes() - empty).total() / load.spans}
-    trace_id = project.get("traces?sort=started_at")["results"][0]["id"]
-    word = project.order_of(trace_id)
-    requests = {
+def _median_ms(name: str, request: Callable[[], object]) -> float:
+    """Of up to twenty tries after a first, and fewer where they would take more than a few seconds."""
+    started = time.perf_counter()
+    if not request():
+        raise RuntimeError(f"{name} found nothing")
+    return timings_ms([request] * min(int(5 / (time.perf_counter() - started)) + 1, 20))[0]
+
+
+def wakeline_requests(project: Project, trace_id: str, word: str) -> Requests:
+    return {
         "trace list": lambda: project.get("traces?limit=50")["results"],
         "one trace": lambda: project.get(f"traces/{trace_id}")["spans"],
         "cost chart": lambda: project.get("stats?interval=day")["series"],
         "latency chart": lambda: project.get("stats?interval=day")["series"],
         "text search": lambda: project.get(f"traces?q={word}")["results"],
     }
-    return figures | _medians(requests), trace_id, word
 
 
 @contextmanager
@@ -81,68 +73,86 @@ def mlflow(stack: Stack, environment: Path) -> Iterator[Client]:
         process.wait()
 
 
-def measure_mlflow(stack: Stack, client: Client, load: Load, trace_id: str, word: str, options: Namespace) -> Figures:
-    """Its requests are those of its own web app. It answers an export only once the rows are written."""
+def _ask(client: Client, path: str, body: object = None, version: int = 3) -> Any:
+    method, data = ("POST", json.dumps(body).encode()) if body else ("GET", None)
+    address = f"/ajax-api/{version}.0/mlflow/{path}"
+    return json.loads(client.request(method, address, {"content-type": "application/json"}, data))
 
-    def ask(path: str, body: object = None, version: int = 3) -> Any:
-        method, data = ("POST", json.dumps(body).encode()) if body else ("GET", None)
-        return json.loads(
-            client.request(method, f"/ajax-api/{version}.0/mlflow/{path}", {"content-type": "application/json"}, data)
-        )
 
-    def post(tenant: int, body: bytes) -> None:
-        headers = {"content-type": "application/x-protobuf", "x-mlflow-experiment-id": experiments[tenant]}
-        client.request("POST", "/v1/traces", headers, body)
+def mlflow_sender(client: Client, tenants: int) -> Callable[[int, bytes], object]:
+    """A tenant is an experiment. MLflow answers an export only once the rows are written."""
+    made = (_ask(client, "experiments/create", {"name": f"quiet-{index}"}, 2) for index in range(1, tenants))
+    experiments = ["0", *(each["experiment_id"] for each in made)]
+    headers = [{"content-type": "application/x-protobuf", "x-mlflow-experiment-id": each} for each in experiments]
+    return lambda tenant, body: client.request("POST", "/v1/traces", headers[tenant], body)
 
-    experiments = ["0"]
-    experiments += [
-        ask("experiments/create", {"name": f"quiet-{n}"}, 2)["experiment_id"] for n in range(1, load.tenants)
-    ]
-    empty, started = stack.table_bytes("mlflow"), time.perf_counter()
-    sent = load.send(post, options.patience)
-    figures = {RATE: sent / (time.perf_counter() - started)}
-    if sent < load.spans:
-        print(f"MLflow took only {sent:,} spans in the time allowed, and is measured on those.")
-    if (stored := stack.sql("SELECT count(*) FROM spans", "mlflow")[0][0]) != sent:
-        raise RuntimeError(f"MLflow was sent {sent} spans, and stored {stored}")
-    figures[DISK] = (stack.table_bytes("mlflow") - empty).total() / sent
+
+def mlflow_requests(client: Client, trace_id: str, word: str, days: float) -> Requests:
+    """Those of its own web app."""
+    ask = partial(_ask, client)
     listing = {
         "locations": [{"type": "MLFLOW_EXPERIMENT", "mlflow_experiment": {"experiment_id": "0"}}],
         "max_results": 50,
     }
     end_ms = int(midnight() * 1000)
     chart = {"experiment_ids": ["0"], "time_interval_seconds": DAY, "end_time_ms": end_ms + DAY * 1000}
-    chart["start_time_ms"] = end_ms - int(options.days * DAY * 1000)
+    chart["start_time_ms"] = end_ms - int(days * DAY * 1000)
     cost = {"view_type": "SPANS", "metric_name": "total_cost", "aggregations": [{"aggregation_type": "SUM"}]}
     percentiles = [{"aggregation_type": "PERCENTILE", "percentile_value": percent} for percent in (50, 95, 99)]
     latency = {"view_type": "TRACES", "metric_name": "latency", "aggregations": percentiles}
-    return figures | _medians(
-        {
-            "trace list": lambda: ask("traces/search", listing)["traces"],
-            "one trace": lambda: ask(f"traces/get?trace_id=tr-{trace_id}"),
-            "cost chart": lambda: ask("traces/metrics", chart | cost)["data_points"],
-            "latency chart": lambda: ask("traces/metrics", chart | latency)["data_points"],
-            "text search": lambda: ask("traces/search", listing | {"filter": f"trace.text ILIKE '%{word}%'"})["traces"],
-        }
-    )
+    return {
+        "trace list": lambda: ask("traces/search", listing)["traces"],
+        "one trace": lambda: ask(f"traces/get?trace_id=tr-{trace_id}"),
+        "cost chart": lambda: ask("traces/metrics", chart | cost)["data_points"],
+        "latency chart": lambda: ask("traces/metrics", chart | latency)["data_points"],
+        "text search": lambda: ask("traces/search", listing | {"filter": f"trace.text ILIKE '%{word}%'"})["traces"],
+    }
+
+
+def compare_ingest(stack: Stack, projects: list[Project], client: Client, load: Load, options: Namespace) -> None:
+    """In several turns each, so that a spell in which the machine is slow falls on both."""
+    post = mlflow_sender(client, load.tenants)
+    our_empty, their_empty = stack.table_bytes(), stack.table_bytes("mlflow")
+    our_s = their_s = sent = 0.0
+    size = -(-len(load.requests) // options.turns)
+    for start in range(0, len(load.requests), size):
+        part = Load(load.requests[start : start + size])
+        our_s += part.spans / ingest(stack, projects, part)
+        started = time.perf_counter()
+        sent += part.send(post, options.patience / options.turns)
+        their_s += time.perf_counter() - started
+    if sent < load.spans:
+        print(f"MLflow took only {sent:,.0f} spans in the time allowed, and is measured on those.")
+    if (stored := stack.sql("SELECT count(*) FROM spans", "mlflow")[0][0]) != sent:
+        raise RuntimeError(f"MLflow was sent {sent} spans, and stored {stored}")
+    print(f"{'':22} {'Wakeline':>10} {'MLflow':>10} {'times better':>13}")
+    _show("spans a second", load.spans / our_s, sent / their_s, more_is_better=True)
+    ours, theirs = stack.table_bytes() - our_empty, stack.table_bytes("mlflow") - their_empty
+    _show("bytes on disk a span", ours.total() / load.spans, theirs.total() / sent)
+
+
+def _show(name: str, ours: float, theirs: float, *, more_is_better: bool = False) -> None:
+    ratio = ours / theirs if more_is_better else theirs / ours
+    print(f"{name:22} {ours:10,.1f} {theirs:10,.1f} {ratio:13,.1f}", flush=True)
 
 
 def compare(shape: str, options: Namespace) -> None:
     print(f"\n{shape}", flush=True)
     load = make_load(shape, options.seed, options.spans, midnight() - options.days * DAY, midnight())
-    with running() as stack:
-        ours, trace_id, word = measure_wakeline(stack, shape, load)
-        with mlflow(stack, options.environment.absolute()) as client:
-            theirs = measure_mlflow(stack, client, load, trace_id, word, options)
-    print(f"{'':22} {'Wakeline':>10} {'MLflow':>10} {'times better':>13}")
-    for name in ours:
-        ratio = ours[name] / theirs[name] if name == RATE else theirs[name] / ours[name]
-        print(f"{name:22} {ours[name]:10,.1f} {theirs[name]:10,.1f} {ratio:13,.1f}", flush=True)
+    with running() as stack, mlflow(stack, options.environment.absolute()) as client:
+        projects = make_projects(stack, shape)
+        compare_ingest(stack, projects, client, load, options)
+        trace_id = projects[0].get("traces?sort=started_at")["results"][0]["id"]
+        word = projects[0].order_of(trace_id)
+        theirs = mlflow_requests(client, trace_id, word, options.days)
+        for name, ours in wakeline_requests(projects[0], trace_id, word).items():
+            _show(f"{name}, ms", _median_ms(name, ours), _median_ms(name, theirs[name]))
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--shapes", choices=SHAPES, nargs="+", default=SHAPES)
+    parser.add_argument("--turns", type=int, default=5, help="the parts that the traffic is sent in")
     parser.add_argument("--patience", type=float, default=1200, help="seconds after which MLflow is sent no more")
     parser.add_argument("--environment", type=Path, default=Path(".tools/mlflow"), help="where MLflow is installed")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""What the inbox holds: a request translated, with its content already packed, so the digest never opens content."""
+"""What the inbox holds: a request translated, with its content already packed, so the digest only moves content."""
 
 import re
 import zlib

@@ -1,6 +1,6 @@
 """The tables. Money is in picodollars.
 
-`traces/store.py` is their one writer. Rows that belong to a trace carry its number with no foreign key, because
+`traces.store.Writer` is their one writer. Rows that belong to a trace carry its number with no foreign key, because
 checking one would cost more than the insert.
 """
 
