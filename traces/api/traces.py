@@ -28,10 +28,13 @@ MAX_SCORES_SHOWN = 1000
 def access_trace(project_id: int, trace_id: str) -> Trace:
     """By its id as 32 hex digits or as a UUID."""
     try:
-        [trace] = fetch_traces(Trace.objects.filter(project_id=project_id, trace_id=UUID(trace_id)))
+        matching = Trace.objects.filter(project_id=project_id, trace_id=UUID(trace_id))
     except ValueError:
-        raise NotFound("No such trace.") from None
-    return trace
+        matching = Trace.objects.none()
+    # Outside the `try`: a head that can't be unpacked raises ValueError too, and is no missing trace.
+    if not (found := fetch_traces(matching)):
+        raise NotFound("No such trace.")
+    return found[0]
 
 
 def access_run(project_id: int, trace_id: str) -> Run:
