@@ -58,9 +58,8 @@ def _try(project_id: int, numbers: list[int]) -> bool:
     try:
         with tenant(project_id):
             if search.lock(project_id, wait=False):
-                _follow(
-                    project_id, fetch_traces(Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers)))
-                )
+                traces = Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
+                _follow(project_id, fetch_traces(traces))
     except (OperationalError, InterfaceError):
         raise
     except Exception:

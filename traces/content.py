@@ -92,7 +92,8 @@ def _condense(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 def joined(encoded: bytes, chunks: list[Packed]) -> bytes:
     """A bundled run's content, which may be none yet, with these chunks added."""
-    parts = [*[encoded] * bool(encoded), *(decompress(chunk.body) for chunk in chunks)]
+    parts = [encoded] if encoded else []
+    parts += [decompress(chunk.body) for chunk in chunks]
     if len(set(parts)) == 1:
         return parts[0]
     return msgspec.msgpack.encode(list(_condense(entry for part in parts for entry in _entries.decode(part))))
@@ -120,7 +121,7 @@ class Contents:
         self._bundled = _grouped(_entries.decode(bundled) if bundled else ())
 
     def of(self, span_id: str) -> Content:
-        holders = self._holders.get(span_key(span_id), ()) if self._holders else ()
+        holders = self._holders.get(span_key(span_id), ())
         loose = [entry for body in holders for entry in self._unpacked(body).get(span_id, ())]
         return _best(loose + self._bundled.get(span_id, []))
 

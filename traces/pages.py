@@ -81,7 +81,7 @@ def read_around(trace: Trace, span_ids: Iterable[str]) -> Iterator[Found]:
         [trace.project_id, trace.id, trace.page_count - 2, [span_key(span_id) for span_id in span_ids]],
     )
     may_be_bundled = trace.bundle is not None or trace.page_count == 1
-    return _with_first_pages(trace.project_id, [trace.id] * may_be_bundled, rows)
+    return _with_first_pages(trace.project_id, [trace.id] if may_be_bundled else [], rows)
 
 
 def _with_first_pages(project_id: int, trace_numbers: Iterable[int], rows: list[Found]) -> Iterator[Found]:

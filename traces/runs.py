@@ -34,7 +34,7 @@ class Run:
 
 
 def load_runs(project_id: int, traces: Sequence[Trace]) -> list[Run]:
-    """Two queries at most, however many traces."""
+    """All together, so the queries are few however many the traces are."""
     spans = pages.read_spans(project_id, [trace.id for trace in traces])
 
     @lru_cache(maxsize=4)

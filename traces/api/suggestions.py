@@ -93,7 +93,5 @@ class Suggestions(ProjectView):
             return (run.head.metadata.get(key.removeprefix("meta.").strip('"')) for run in self.recent())
         return (getattr(run, filters.COLUMNS[key]) for run in self.recent()) if key in filters.COLUMNS else ()
 
-    def recent(
-        self,
-    ) -> list[Trace]:
+    def recent(self) -> list[Trace]:
         return fetch_traces(Trace.objects.filter(project=self.project).order_by("-started_at")[:RECENT_RUNS])
