@@ -19,8 +19,9 @@ MIN_SHARE = 0.25
 
 def observe_outages(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Case, Observation]]:
     @cache
-    def calls_until(minute: int) -> dict[tuple[str, ...], Sums]:
-        end = moment((minute + 1) * MINUTE)
+    def calls_around(minute: int) -> dict[tuple[str, ...], Sums]:
+        # Through the next minute too: failures end sooner than the calls beside them that succeed.
+        end = moment((minute + 2) * MINUTE)
         return read(project_id, Dimension.CALL, end - timedelta(microseconds=STORM_WINDOW_US), end, by=["key"])
 
     for case in cases:
@@ -30,7 +31,7 @@ def observe_outages(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Ca
             # The rollups keep minutes only for a while.
             if not 1 < len(calls) < STORM_FAILURES or case.now_us - ended_us > MINUTES_READ * SECOND:
                 continue
-            total = calls_until(ended_us // MINUTE).get((last.model or "",), Sums())
+            total = calls_around(ended_us // MINUTE).get((last.model or "",), Sums())
             if total.errors >= max(MIN_FAILURES, MIN_SHARE * total.count):
                 message = (
                     f"{total.errors:,} of the project's {total.count:,} calls to {last.model or provider} failed "

@@ -140,8 +140,8 @@ def test_a_client_with_no_heartbeat_is_told_that_its_process_may_be_dead(project
     assert (kind, node) == ("stuck", "fetch") and "no heartbeat" in message
 
 
-def retrying(failures):
-    run = Run(start=ago(30))
+def retrying(failures, start):
+    run = Run(start=start)
     for number in range(failures):
         run.call(None, number, number + 0.5, tokens=None, status="error", message="RateLimitError: slow down")
     run.call(None, 5, 6)
@@ -150,13 +150,15 @@ def retrying(failures):
 
 @pytest.mark.parametrize(("failures", "expected"), [(3, []), (4, ["retry_storm"])])
 def test_more_failures_than_an_ordinary_retry_are_a_storm(project, failures, expected):
-    send(project, retrying(failures))
+    send(project, retrying(failures, ago(30)))
     assert kinds(project) == expected
 
 
+@pytest.mark.parametrize("second", [10, 57])  # at 57, the calls that succeed end in the next minute
 @pytest.mark.parametrize(("healthy", "expected"), [(0, ["retry_storm"] * 8), (60, [])])
-def test_many_runs_that_each_retry_are_a_storm_unless_they_are_a_small_share(project, healthy, expected):
-    send(project, *(retrying(2) for _ in range(8)), *(retrying(0) for _ in range(healthy)))
+def test_many_runs_that_each_retry_are_a_storm_unless_they_are_a_small_share(project, healthy, expected, second):
+    start = ago(120).replace(second=second, microsecond=0)
+    send(project, *(retrying(2, start) for _ in range(8)), *(retrying(0, start) for _ in range(healthy)))
     assert kinds(project) == expected
 
 
