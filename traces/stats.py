@@ -7,10 +7,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from traces import rollups, users
+from traces import users
 from traces.measures import Sums
-from traces.models import Ledger
-from traces.rollups.reading import Column
+from traces.rollups.reading import Column, Range
 from traces.tally import CALL, NODE, RUN, TOOL, USER
 
 # Sixty years by the day, or a fortnight by the minute.
@@ -54,20 +53,17 @@ class Figures:
 
 @dataclass
 class Scope:
-    project_id: int
-    start: datetime | None
-    end: datetime | None
+    during: Range
     agent: str | None
     percentiles: bool
 
 
-def slot_starts(scope: Scope, interval: str, zone: ZoneInfo) -> list[datetime]:
+def slot_starts(during: Range, interval: str, zone: ZoneInfo) -> list[datetime]:
     """The start of each slot that could hold data."""
-    ledger = Ledger.objects.filter(project_id=scope.project_id).first()
-    if not ledger or not ledger.first_at or not ledger.last_at:
+    if during.extent is None:
         return []
-    first = max(ledger.first_at, scope.start or ledger.first_at)
-    last = min(ledger.last_at, scope.end or ledger.last_at)
+    first, last = during.extent
+    first, last = max(first, during.start or first), min(last, during.end or last)
     starts: list[datetime] = []
     for start in _starts(first.astimezone(zone), interval, zone) if first <= last else ():
         if start > last:
@@ -103,16 +99,13 @@ def figures(scope: Scope, grouping: str | None, starts: list[datetime]) -> dict[
     counting, spending = _SOURCES[grouping]
     where: dict[str, Any] = {"agent": scope.agent}
     if grouping == "user":
-        dearest = users.ranked(scope.project_id, scope.start, scope.end, "-cost_usd", 0, MAX_SERIES_GROUPS)
-        where = {"key": [user for user, _ in dearest]}
+        where = {"key": users.ranked(scope.during, "-cost_usd", 0, MAX_SERIES_GROUPS)}
 
     def read(source: Source | None, histograms: bool) -> dict[tuple[Any, ...], Sums]:
         if source is None:
             return {}
         dimension, by = source
-        return rollups.read(
-            scope.project_id, dimension, scope.start, scope.end, by=by, cuts=starts[1:], histograms=histograms, **where
-        )
+        return scope.during.read(dimension, by=by, cuts=starts[1:], histograms=histograms, **where)
 
     counted = read(counting, histograms=scope.percentiles)
     spent = counted if grouping in ("model", "user") else read(spending, histograms=False)

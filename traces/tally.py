@@ -60,8 +60,7 @@ def count(spans: list[Span], ended_as: str | None = None) -> Tally:
     for span in spans:
         report = span.report
         if span.counted:
-            minute = (report.ended_us or 0) // MINUTE * 60
-            count_call(tally[CALL, span.model or "", span.node or "", minute], span)
+            count_call(tally[call_key(span)], span)
         elif report.kind == "tool":
             _count_span(tally[TOOL, report.name or "", "", 0], span)
             if report.outcome == "error":
@@ -90,6 +89,10 @@ def _count_span(counts: Counts, span: Span) -> None:
         counts[m.ERRORS] += 1
     if (duration := span.duration_us) is not None:
         counts[bin_of(_DURATION, duration)] += 1
+
+
+def call_key(span: Span) -> tuple[int, str, str, int]:
+    return CALL, span.model or "", span.node or "", (span.report.ended_us or 0) // MINUTE * 60
 
 
 def count_call(counts: Counts, span: Span) -> None:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 
 from traces import measures, sql
-from traces.measures import SUMS, Counts, Sums
-from traces.rollups.reading import plan, read, recount, rows_in
+from traces.measures import SUMS, Counts
+from traces.rollups.reading import Range, rows_in
 from traces.rollups.writing import series_number
 from traces.tally import USER
 
@@ -17,14 +17,12 @@ SORTS = {
 }
 
 
-def ranked(
-    project_id: int, start: datetime | None, end: datetime | None, sort: str, offset: int, limit: int
-) -> list[tuple[str, Sums]]:
-    """Users are ranked on the one measure alone, and only those on the page are summed in full."""
-    pieces, ragged = plan(project_id, USER, start, end, ())
+def ranked(during: Range, sort: str, offset: int, limit: int) -> list[str]:
+    """On the one measure alone, so that only the users on a page need be summed in full."""
+    project_id, (pieces, ragged) = during.project_id, during.plan(USER)
     columns = SORTS[sort.removeprefix("-")]
     ends: dict[int, Counts] = defaultdict(dict)
-    for _, name, counts in recount(project_id, USER, ragged):
+    for _, name, counts in during.recount(USER, ragged):
         measures.add(ends[series_number(name)], counts)
     amounts = [sum(counts.get(SUMS.index(column), 0) for column in columns) for counts in ends.values()]
     source, parameters = rows_in(pieces or [(0, 0, 0, 0)], project_id, USER)
@@ -41,9 +39,7 @@ def ranked(
         """,
         [project_id, *parameters, sql.array(ends), sql.array(amounts), offset, limit],
     )
-    names = [name for (name,) in page if name is not None]
-    sums = read(project_id, USER, start, end, by=["key"], key=names) if names else {}
-    return [(name, sums.get((name,), Sums())) for name in names]
+    return [name for (name,) in page if name is not None]
 
 
 def last_active(project_id: int, names: list[str]) -> dict[str, datetime | None]:

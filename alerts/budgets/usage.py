@@ -10,8 +10,7 @@ from alerts.budgets.periods import Period
 from alerts.models import Budget
 from tenants.db import tenant
 from tenants.models import Project
-from traces import rollups
-from traces.rollups import Dimension, Sums
+from traces.rollups import Dimension, Range, Sums
 
 # About a hundred points to a chart, each on a quarter hour, which the rollups hold.
 BURN_STEP = {"day": timedelta(minutes=15), "week": timedelta(hours=2), "month": timedelta(hours=6)}
@@ -23,7 +22,7 @@ def read(budget: Budget, period: Period, **options: Any) -> Iterator[tuple[Proje
     by: Any = (*options.pop("by", ()), "key")
     for project in budget.projects():
         with tenant(project.pk):
-            groups = rollups.read(project.pk, dimension, *period, by=by, agent=budget.agent or None, **options)
+            groups = Range(project.pk, *period).read(dimension, by=by, agent=budget.agent or None, **options)
         yield from ((project, key, sums) for key, sums in groups.items() if is_model(budget.model, key[-1]))
 
 

@@ -9,9 +9,8 @@ from django.db.models import Max, QuerySet
 from alerts.budgets.matching import is_model
 from alerts.delivery.notices import counted
 from alerts.models import Rule
-from traces import rollups
 from traces.models import OPEN_STATUSES, Trace
-from traces.rollups import Dimension, Histogram, Sums
+from traces.rollups import Dimension, Histogram, Range, Sums
 
 
 class Reading(NamedTuple):
@@ -62,9 +61,7 @@ def _window(rule: Rule, now: datetime, histograms: bool = False) -> tuple[Sums, 
     # From a whole minute, which the rollups hold.
     start = (now - timedelta(minutes=rule.minutes)).replace(second=0, microsecond=0)
     assert rule.project_id  # only budgets and channels are shared
-    read = partial(
-        rollups.read, rule.project_id, start=start, by=["key"], histograms=histograms, agent=rule.agent or None
-    )
+    read = partial(Range(rule.project_id, start).read, by=["key"], histograms=histograms, agent=rule.agent or None)
     if rule.model:
         groups = read(Dimension.CALL, detail=rule.node or None)
         return sum((sums for (model,), sums in groups.items() if is_model(rule.model, model)), Sums()), "call"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from traces.models import Trace
-from traces.rollups import Dimension, Histogram, Sums, read
+from traces.rollups import Dimension, Histogram, Range, Sums
 
 MIN_HISTORY = 20  # fewer values say little about what is rare
 HISTORY = timedelta(days=28)
@@ -79,10 +79,10 @@ def norms_of(traces: Iterable[Trace], *, fresh: bool = False) -> list[Norms]:
 
 
 def _read(project_id: int, agents: list[str], day: datetime) -> dict[str, Norms]:
-    days = day - HISTORY, day + timedelta(days=2)  # a run's calls can end after midnight
+    days = Range(project_id, day - HISTORY, day + timedelta(days=2))  # a run's calls can end after midnight
     found = {agent: Norms() for agent in agents}
     healthy: dict[str, Sums] = defaultdict(Sums)
-    runs = read(project_id, Dimension.RUN, *days, by=["agent", "key"], histograms=True, agent=agents)
+    runs = days.read(Dimension.RUN, by=["agent", "key"], histograms=True, agent=agents)
     for (agent, status), sums in runs.items():
         found[agent].runs += sums.count
         if status in ("ok", "interrupted"):
@@ -94,11 +94,11 @@ def _read(project_id: int, agents: list[str], day: datetime) -> dict[str, Norms]
         norms, sums = found[agent], healthy[agent]
         norms.steps, norms.tokens = Norm.of(sums, Histogram.STEPS), Norm.of(sums, Histogram.TOKENS)
         norms.cost, norms.duration = Norm.of(sums, Histogram.COST), Norm.of(sums, Histogram.DURATION)
-    nodes = read(project_id, Dimension.NODE, *days, by=["agent", "key"], histograms=True, agent=known)
+    nodes = days.read(Dimension.NODE, by=["agent", "key"], histograms=True, agent=known)
     for (agent, node), sums in nodes.items():
         found[agent].visits[node] = sums.count
         if norm := Norm.of(sums, Histogram.DURATION):
             found[agent].node_durations[node] = norm
-    for (agent, node), sums in read(project_id, Dimension.CALL, *days, by=["agent", "detail"], agent=known).items():
+    for (agent, node), sums in days.read(Dimension.CALL, by=["agent", "detail"], agent=known).items():
         found[agent].spend[node] = sums
     return found

@@ -9,7 +9,7 @@ from insights.findings.case import Case, Observation
 from insights.findings.kinds import Kind
 from insights.findings.rules.errors import STORM_FAILURES, STORM_WINDOW_US, failed_calls
 from traces.clock import MINUTE, SECOND, moment
-from traces.rollups import Dimension, Sums, read
+from traces.rollups import Dimension, Range, Sums
 from traces.rollups.grains import MINUTES_READ
 
 # A busy project always has some failures, so they must be a large share of its calls too.
@@ -22,7 +22,7 @@ def observe_outages(project_id: int, cases: Sequence[Case]) -> Iterator[tuple[Ca
     def calls_around(minute: int) -> dict[tuple[str, ...], Sums]:
         # Through the next minute too: failures end sooner than the calls beside them that succeed.
         end = moment((minute + 2) * MINUTE)
-        return read(project_id, Dimension.CALL, end - timedelta(microseconds=STORM_WINDOW_US), end, by=["key"])
+        return Range(project_id, end - timedelta(microseconds=STORM_WINDOW_US), end).read(Dimension.CALL, by=["key"])
 
     for case in cases:
         for provider, calls in failed_calls(case).items():

@@ -62,7 +62,7 @@ def _find_tariff(book: PriceBook, model: str) -> Tariff | None:
 def _recent_runs_per_month(project_id: int, agent: str) -> int | None:
     """The last 30 days, scaled up for a younger agent. Its first day counts as a whole one."""
     now = timezone.now()
-    runs = rollups.total(project_id, rollups.Dimension.RUN, now - MONTH, None, agent=agent).count
+    runs = rollups.Range(project_id, now - MONTH).total(rollups.Dimension.RUN, agent=agent).count
     starts = Trace.objects.filter(project_id=project_id, agent=agent).order_by("started_at")
     age = now - (starts.values_list("started_at", flat=True).first() or now)
     return round(runs * MONTH / min(max(age, timedelta(days=1)), MONTH)) or None

@@ -62,7 +62,7 @@ def compare(base: Selection, other: Selection) -> GraphComparison:
 
 def _network(selection: Selection) -> Network:
     """A time range is judged by what ran in it. Today's declaration would hide what was added since."""
-    declaration = topology.find_declaration(*selection[:3]) if selection.version else None
+    declaration = topology.find_declaration(selection) if selection.version else None
     return read_network(selection, selection.read(Dimension.RUN).get((), Sums()).count, declaration)
 
 

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from insights.graphs.selection import Selection
 from traces import measures, sql
-from traces.rollups.reading import plan, recount, rows_in
+from traces.rollups.reading import rows_in
 from traces.rollups.writing import series_number
 from traces.tally import PATH
 
@@ -22,12 +22,12 @@ class GraphPath(Struct):
 
 def commonest_paths(selection: Selection, ended: int) -> tuple[list[GraphPath], int]:
     """Also how many different ones there are."""
-    project_id, agent, version, start, end = selection
-    pieces, ragged = plan(project_id, PATH, start, end, ())
+    during, agent, version = selection
+    project_id, (pieces, ragged) = during.project_id, during.plan(PATH)
     source, parameters = rows_in(pieces or [(0, 0, 0, 0)], project_id, PATH)
     ends = [
         (series_number(name), counts.get(measures.COUNT, 0), counts.get(measures.ERRORS, 0))
-        for _, name, counts in recount(project_id, PATH, ragged)
+        for _, name, counts in during.recount(PATH, ragged)
     ]
     # Names and counts meet in a union: for a join, Postgres would look up each row's name on its own.
     rows = sql.run(

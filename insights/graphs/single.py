@@ -11,7 +11,7 @@ from insights.graphs.selection import Selection
 from traces import shape
 from traces.clock import moment
 from traces.prices import dollars
-from traces.rollups import Dimension
+from traces.rollups import Dimension, Range
 from traces.runs import Run
 from traces.spans import Span
 from traces.tree import START
@@ -71,8 +71,8 @@ def run_graph(run: Run) -> RunGraph:
 
 def _other_links(run: Run, visited: set[str]) -> set[topology.Link]:
     trace = run.trace
-    selection = Selection(trace.project_id, trace.agent, trace.graph_version or "")
-    if declaration := topology.find_declaration(*selection[:3]):
+    selection = Selection(Range(trace.project_id), trace.agent, trace.graph_version or "")
+    if declaration := topology.find_declaration(selection):
         return set(topology.declared_links(declaration))
     # Unnamed graphs of one service share an agent's name, so only what lies ahead of this run belongs to it.
     return topology.links_from(visited, selection.read(Dimension.EDGE, "key", "detail"))

@@ -69,7 +69,7 @@ class AgentGraph(Network):
 
 
 def agent_graph(selection: Selection) -> AgentGraph:
-    declaration = topology.find_declaration(*selection[:3])
+    declaration = topology.find_declaration(selection)
     runs = selection.read(Dimension.RUN, histograms=True).get((), Sums())
     network = read_network(selection, runs.count, declaration)
     endings = selection.read(Dimension.ENDING, "key", "detail")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from insights.graphs.selection import Selection
 from insights.models import DeclaredGraph
 from traces.shape import END, RESUME
 from traces.tree import START
@@ -30,9 +31,10 @@ def node_names(links: Iterable[Link], *named: Iterable[str]) -> list[str]:
     return sorted(name for name in set().union(*links, *named) if not is_terminal(name))
 
 
-def find_declaration(project_id: int, agent: str, version: str | None) -> DeclaredGraph | None:
+def find_declaration(selection: Selection) -> DeclaredGraph | None:
     """With no version, the one declared last."""
-    declarations = DeclaredGraph.objects.filter(project_id=project_id, agent=agent).order_by("-last_seen")
+    during, agent, version = selection
+    declarations = DeclaredGraph.objects.filter(project_id=during.project_id, agent=agent).order_by("-last_seen")
     return (declarations if version is None else declarations.filter(version=version)).first()
 
 

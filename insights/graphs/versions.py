@@ -6,8 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from insights.models import DeclaredGraph
-from traces import rollups
-from traces.rollups import Dimension
+from traces.rollups import Dimension, Range
 
 
 class GraphVersion(Struct):
@@ -28,7 +27,7 @@ def list_agents(project_id: int) -> list[GraphAgent]:
     """Over all time: those with a graph first, and among them the busiest."""
     agents: dict[str, GraphAgent] = {}
     runs: dict[tuple[str, ...], int] = defaultdict(int)
-    for (name, version), sums in rollups.read(project_id, Dimension.RUN, by=["agent", "version"]).items():
+    for (name, version), sums in Range(project_id).read(Dimension.RUN, by=["agent", "version"]).items():
         runs[name, version] = sums.count
         agent = agents.setdefault(name, GraphAgent(name, 0, False, []))
         agent.runs += sums.count

@@ -20,6 +20,7 @@ from insights.models import NodeLabel
 from tenants.api import Page, ProjectView, checked
 from traces.api.queries import RangeQuery, TimeField, text_field
 from traces.api.traces import access_run
+from traces.rollups import Range
 from traces.text import MAX_LABEL, label
 
 MERMAID = {(200, "text/plain"): str}
@@ -45,7 +46,7 @@ class ComparisonQuery(GraphQuery):
 
 def _select(project_id: int, query: dict[str, Any]) -> Selection:
     agent = query.get("agent") or next((agent.name for agent in list_agents(project_id)), "")
-    return Selection(project_id, label(agent), query.get("version"), query.get("from"), query.get("to"))
+    return Selection(Range(project_id, query.get("from"), query.get("to")), label(agent), query.get("version"))
 
 
 class GraphView(ProjectView):
@@ -75,7 +76,7 @@ class ComparisonView(ProjectView):
         selected = _select(self.project.pk, query)
         base = selected._replace(version=query.get("base_version", selected.version))
         if "base_from" in query or "base_to" in query:
-            base = base._replace(start=query.get("base_from"), end=query.get("base_to"))
+            base = base._replace(during=Range(self.project.pk, query.get("base_from"), query.get("base_to")))
         return Response(compare(base, selected))
 
 

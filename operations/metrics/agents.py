@@ -18,7 +18,7 @@ from operations.metrics.counters import Totals, remembered
 from traces.clock import SECOND
 from traces.models import Trace
 from traces.records import PICO_PER_USD
-from traces.rollups import Dimension, Histogram, Sums, read
+from traces.rollups import Dimension, Histogram, Range, Sums
 
 SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 60, 120, 300, 900)
 STEPS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 250, 1000)
@@ -90,7 +90,7 @@ def _totals(project_id: int) -> dict[str, Totals]:
     for dimension in {metric.dimension for metric in METRICS.values()}:
         metrics = {name: metric for name, metric in METRICS.items() if metric.dimension == dimension}
         histograms = any(metric.bounds for metric in metrics.values())
-        rollups = read(project_id, dimension, by=["agent", "key", "detail"], histograms=histograms)
+        rollups = Range(project_id).read(dimension, by=["agent", "key", "detail"], histograms=histograms)
         if dimension == Dimension.RUN:
             # Prometheus can't see a series rise to its first value, so an agent's first error must follow a zero.
             rollups = {(agent, "error", ""): Sums() for agent, _, _ in rollups} | rollups

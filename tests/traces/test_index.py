@@ -17,6 +17,15 @@ def test_a_words_hash_is_its_own_wherever_it_stands(words):
     assert len(set(together)) == len(words)
 
 
+def test_texts_that_fill_several_slabs_keep_their_places():
+    rng = random.Random(1)
+    texts = [b" ".join(b"w%d" % rng.randrange(9000) for _ in range(rng.choice([0, 5, 25_000]))) for _ in range(20)]
+    assert sum(map(len, texts)) > 3 * segments.SLAB_BYTES
+    hashed = [segments.hashes(text)[0].tolist() for text in texts]
+    expected = {word << segments.PLACE_BITS | place for place, words in enumerate(hashed) for word in words}
+    assert segments.invert(texts).tolist() == sorted(expected)
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_the_index_agrees_with_plain_sets_through_merges_and_deletions(project, seed):
     rng = random.Random(seed)
@@ -36,10 +45,9 @@ def test_the_index_agrees_with_plain_sets_through_merges_and_deletions(project, 
                 entries.append((number, version, b" ".join(words)))
             index.add(project.id, entries)
         assert Segment.objects.filter(project_id=project.id).count() < 25
-        everyone = index.lacking(project.id, b"unused", [700]).tolist()
-        assert everyone == [*sorted(held), 700]
-        assert index.lacking(project.id, b"w3", []).tolist() == sorted(n for n in held if b"w3" not in held[n])
+        assert set(index.lacking(project.id, b"unused", [700])) == {*held, 700}
+        assert set(index.lacking(project.id, b"w3", [])) == {n for n in held if b"w3" not in held[n]}
         for _ in range(100):
             wanted = {vocabulary[int(5000 ** rng.random()) - 1] for _ in range(rng.randint(1, 3))}
-            found = index.holding(project.id, b" ".join(wanted)).tolist()
-            assert found == sorted(number for number, words in held.items() if wanted <= words)
+            found = index.holding(project.id, b" ".join(wanted))
+            assert set(found) == {number for number, words in held.items() if wanted <= words}

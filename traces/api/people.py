@@ -18,6 +18,7 @@ from traces.api.shapes import TraceOut, UsageOut, cost_of, trace_out, usage_of
 from traces.heads import fetch_traces
 from traces.masks import stored_id
 from traces.models import STATUSES, Thread, Trace, thread_status
+from traces.rollups import Dimension, Range, Sums
 
 _SORTS = {"last_at": "last_at", "cost_usd": "cost", "runs": "runs", "tokens": "tokens"}
 
@@ -113,9 +114,11 @@ class UserList(ProjectView):
         """The agents' end users with what they did in the range, dearest first."""
         query = checked(UserQuery, request.query_params)
         offset, limit = paging.position(query, "users") or 0, query["limit"]
-        ranked = users.ranked(self.project.pk, query.get("from"), query.get("to"), query["sort"], offset, limit + 1)
-        last = users.last_active(self.project.pk, [name for name, _ in ranked])
-        results = [EndUser(*usage_of(sums), name, sums.count, sums.errors, last[name]) for name, sums in ranked[:limit]]
+        during = Range(self.project.pk, query.get("from"), query.get("to"))
+        ranked = users.ranked(during, query["sort"], offset, limit + 1)
+        summed, last = during.read(Dimension.USER, by=["key"], key=ranked), users.last_active(self.project.pk, ranked)
+        shown = ((name, summed.get((name,), Sums())) for name in ranked[:limit])
+        results = [EndUser(*usage_of(sums), name, sums.count, sums.errors, last[name]) for name, sums in shown]
         return Response(
             Page(results, paging.next_page(request, offset + limit, "users") if len(ranked) > limit else None)
         )

@@ -97,11 +97,10 @@ class UnpricedList(ProjectView):
         """Models whose calls gave their usage but have no cost."""
         query = checked(RangeQuery, request.query_params)
         book, now = PriceBook.of(self.project.pk), microseconds(timezone.now())
+        during = rollups.Range(self.project.pk, query.get("from"), query.get("to"))
         models = [
             UnpricedModel(model, calls, book.tiers(model, None, now) is not None)
-            for (model,), sums in rollups.read(
-                self.project.pk, CALL, query.get("from"), query.get("to"), by=["key"]
-            ).items()
+            for (model,), sums in during.read(CALL, by=["key"]).items()
             if model and (calls := sums.unpriced_calls - sums.calls_without_usage) > 0
         ]
         return Response(Page(sorted(models, key=lambda model: -model.calls)))

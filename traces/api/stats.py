@@ -17,6 +17,7 @@ from traces.api.shapes import UsageOut, milliseconds, usage_of
 from traces.measures import Histogram
 from traces.models import Ledger
 from traces.prices import dollars
+from traces.rollups import Range
 from traces.stats import Figures
 from traces.text import label
 
@@ -96,9 +97,9 @@ class StatsView(ProjectView):
         query = checked(StatsQuery, request.query_params)
         zone, grouping = query["timezone"], query.get("group_by")
         agent = label(query["agent"]) if "agent" in query else None
-        scope = stats.Scope(self.project.pk, query.get("from"), query.get("to"), agent, query["percentiles"])
+        scope = stats.Scope(Range(self.project.pk, query.get("from"), query.get("to")), agent, query["percentiles"])
         try:
-            starts = stats.slot_starts(scope, query["interval"], zone) if query["series"] else []
+            starts = stats.slot_starts(scope.during, query["interval"], zone) if query["series"] else []
         except stats.TooManySlots as error:
             raise serializers.ValidationError({"interval": str(error)}) from None
         slots = stats.figures(scope, grouping, starts)

@@ -1,87 +1,98 @@
 """Reads the rollups, exactly, for any range. The caller is inside `tenant()`."""
 
 import time
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
-from traces import measures, sql, tally
-from traces.clock import SECOND, microseconds
-from traces.heads import fetch_traces
+from traces import measures, sql
+from traces.clock import SECOND
 from traces.measures import SUMS, Counts, Sums
-from traces.models import Ledger, Trace
 from traces.rollups.grains import ALL_TIME, cover, grains_of
+from traces.rollups.ragged import Ends
 from traces.rollups.writing import series_number
-from traces.runs import load_runs, stored_tally
-from traces.tally import CALL, USER, Name
+from traces.tally import USER, Name
 
 Column = Literal["agent", "version", "key", "detail"]
 Piece = tuple[int, int, int, int]  # slot, grain, from, to
+Ragged = dict[tuple[int, int], int]  # from and to in microseconds, and the slot
 Groups = dict[tuple[Any, ...], Sums]
 
 
-def total(project_id: int, dimension: int, start: datetime | None, end: datetime | None, **options: Any) -> Sums:
-    return read(project_id, dimension, start, end, **options).get((), Sums())
+class Range:
+    """A project's time from `start` up to `end`. Reads of one range share the count of its ragged ends."""
 
+    def __init__(self, project_id: int, start: datetime | None = None, end: datetime | None = None) -> None:
+        self.project_id, self.start, self.end = project_id, start, end
+        self._ends: dict[tuple[tuple[int, int], ...], Ends] = {}
 
-def read(
-    project_id: int,
-    dimension: int,
-    start: datetime | None = None,
-    end: datetime | None = None,
-    *,
-    by: Sequence[Column] = (),
-    cuts: Sequence[datetime] | None = None,
-    histograms: bool = False,
-    **where: str | Sequence[str] | None,
-) -> Groups:
-    """Sums from `start` up to `end`, keyed by the values of the columns in `by`. Empty groups are left out.
+    @cached_property
+    def extent(self) -> tuple[datetime, datetime] | None:
+        """The project's first and last activity."""
+        known = "SELECT first_at, last_at FROM traces_ledger WHERE project_id = %s AND first_at IS NOT NULL"
+        return next(iter(sql.run(known, [self.project_id])), None)
 
-    `where` narrows by the same columns, each to a value or a list. With `cuts`, ascending times inside the range, each
-    key begins with its slot: 0 up to the first cut, 1 up to the second, and so on.
-    """
-    wanted = {
-        name: [value] if isinstance(value, str) else list(value) for name, value in where.items() if value is not None
-    }
-    pieces, ragged = plan(project_id, dimension, start, end, cuts or ())
-    groups = _stored(project_id, dimension, pieces, by, wanted, histograms) if pieces else {}
-    ends: dict[tuple[Any, ...], Counts] = defaultdict(dict)
-    for slot, name, counts in recount(project_id, dimension, ragged):
-        if all(getattr(name, column) in values for column, values in wanted.items()):
-            measures.add(ends[slot, *(getattr(name, column) for column in by)], counts)
-    for key, counts in ends.items():
-        found = Sums.of(counts)
-        groups[key] = groups.get(key, Sums()) + (found if histograms else Sums(found.sums))
-    return {key[cuts is None :]: sums for key, sums in groups.items() if any(sums.sums)}
+    def read(
+        self,
+        dimension: int,
+        *,
+        by: Sequence[Column] = (),
+        cuts: Sequence[datetime] | None = None,
+        histograms: bool = False,
+        **where: str | Sequence[str] | None,
+    ) -> Groups:
+        """Sums, keyed by the values of the columns in `by`. Empty groups are left out.
 
+        `where` narrows by the same columns, each to a value or a list. With `cuts`, ascending times inside the range,
+        each key begins with its slot: 0 up to the first cut, 1 up to the second, and so on.
+        """
+        wanted = {name: [v] if isinstance(v, str) else list(v) for name, v in where.items() if v is not None}
+        pieces, ragged = self.plan(dimension, cuts or ())
+        groups = _stored(self.project_id, dimension, pieces, by, wanted, histograms) if pieces else {}
+        ends: dict[tuple[Any, ...], Counts] = defaultdict(dict)
+        for slot, name, counts in self.recount(dimension, ragged):
+            if all(getattr(name, column) in values for column, values in wanted.items()):
+                measures.add(ends[slot, *(getattr(name, column) for column in by)], counts)
+        for key, counts in ends.items():
+            found = Sums.of(counts)
+            groups[key] = groups.get(key, Sums()) + (found if histograms else Sums(found.sums))
+        return {key[cuts is None :]: sums for key, sums in groups.items() if any(sums.sums)}
 
-def plan(
-    project_id: int, dimension: int, start: datetime | None, end: datetime | None, cuts: Sequence[datetime]
-) -> tuple[list[Piece], list[tuple[int, int, int]]]:
-    """The rollups that cover a range, and the ragged ends, as (from, to, slot) in microseconds, that none does."""
-    extent = Ledger.objects.filter(project_id=project_id).values_list("first_at", "last_at").first()
-    if not extent or extent[0] is None or extent[1] is None:
-        return [], []
-    first, last = extent[0], extent[1]
-    open_start, open_end = start is None or start <= first, end is None or end > last
-    if dimension == USER and open_start and open_end and not cuts:
-        return [(0, ALL_TIME, 0, 1)], []
-    # A bound beyond all data can move out to the coarsest grain, which spares the ragged end of "until now".
-    whole = grains_of(dimension)[0]
-    low = first.timestamp() // whole * whole if start is None or open_start else start.timestamp()
-    high = (last.timestamp() // whole + 1) * whole if end is None or open_end else end.timestamp()
-    bounds = [low, *(min(max(cut.timestamp(), low), high) for cut in cuts), high]
-    pieces, ragged, now = [], [], time.time()
-    for slot, (begin, finish) in enumerate(pairwise(bounds)):
-        for grain, lower, upper in cover(begin, finish, grains_of(dimension), now):
-            if grain:
-                pieces.append((slot, grain, int(lower), int(upper)))
-            else:
-                ragged.append((round(lower * SECOND), round(upper * SECOND), slot))
-    return pieces, ragged
+    def total(self, dimension: int, **options: Any) -> Sums:
+        return self.read(dimension, **options).get((), Sums())
+
+    def plan(self, dimension: int, cuts: Sequence[datetime] = ()) -> tuple[list[Piece], Ragged]:
+        """The rollups that cover the range, and the ragged ends that none does."""
+        if self.extent is None:
+            return [], {}
+        (first, last), start, end = self.extent, self.start, self.end
+        open_start, open_end = start is None or start <= first, end is None or end > last
+        if dimension == USER and open_start and open_end and not cuts:
+            return [(0, ALL_TIME, 0, 1)], {}
+        # A bound beyond all data can move out to the coarsest grain, which spares the ragged end of "until now".
+        whole = grains_of(dimension)[0]
+        low = first.timestamp() // whole * whole if start is None or open_start else start.timestamp()
+        high = (last.timestamp() // whole + 1) * whole if end is None or open_end else end.timestamp()
+        bounds = [low, *(min(max(cut.timestamp(), low), high) for cut in cuts), high]
+        pieces, ragged, now = [], {}, time.time()
+        for slot, (begin, finish) in enumerate(pairwise(bounds)):
+            for grain, lower, upper in cover(begin, finish, grains_of(dimension), now):
+                if grain:
+                    pieces.append((slot, grain, int(lower), int(upper)))
+                else:
+                    ragged[round(lower * SECOND), round(upper * SECOND)] = slot
+        return pieces, ragged
+
+    def recount(self, dimension: int, ragged: Ragged) -> Iterator[tuple[int, Name, Counts]]:
+        """What lies in the ragged ends, by slot."""
+        if stretches := tuple(ragged):
+            if stretches not in self._ends:
+                self._ends[stretches] = Ends(self.project_id, stretches)
+            for index, name, counts in self._ends[stretches].facts(dimension):
+                yield ragged[stretches[index]], name, counts
 
 
 def rows_in(
@@ -133,46 +144,3 @@ def _series(project_id: int, dimension: int, wanted: dict[str, list[str]]) -> li
     named = "SELECT number FROM traces_series WHERE project_id = %s AND dimension = %s::smallint"
     named += "".join(f" AND {column} = ANY(%s::text[])" for column in wanted)
     return [number for (number,) in sql.run(named, [project_id, int(dimension), *wanted.values()])]
-
-
-def recount(project_id: int, dimension: int, ragged: list[tuple[int, int, int]]) -> Iterator[tuple[int, Name, Counts]]:
-    """What lies in the ragged ends, from the traces themselves."""
-    if not ragged:
-        return
-    lows, highs, slots = zip(*ragged, strict=True)
-    ranges = "unnest(%s::bigint[], %s::bigint[]) AS ragged(low, high)"
-    bounds = [sql.array(lows), sql.array(highs), project_id]
-
-    def slot_at(time_us: int) -> int | None:
-        index = bisect_right(lows, time_us) - 1
-        return slots[index] if index >= 0 and time_us < highs[index] else None
-
-    if dimension != CALL:
-        started = sql.run(
-            f"SELECT id FROM {ranges}, LATERAL (SELECT id FROM traces_trace WHERE project_id = %s"
-            " AND started_at >= timestamptz 'epoch' + low * interval '1 microsecond'"
-            " AND started_at < timestamptz 'epoch' + high * interval '1 microsecond' OFFSET 0) AS found",
-            bounds,
-        )
-        numbers = sql.array(number for (number,) in started)
-        for trace in fetch_traces(Trace.objects.filter(project_id=project_id, id__any=numbers)):
-            without_spend = {key: counts for key, counts in stored_tally(trace).items() if key[0] != CALL}
-            for name, _, counts in tally.facts(trace, without_spend):
-                if name.dimension == dimension and (slot := slot_at(microseconds(trace.started_at))) is not None:
-                    yield slot, name, counts
-    if dimension in (CALL, USER):
-        calling = sql.run(
-            f"SELECT DISTINCT trace_id FROM {ranges}, LATERAL (SELECT trace_id FROM traces_call"
-            " WHERE project_id = %s AND ended_us >= low AND ended_us < high OFFSET 0) AS found",
-            bounds,
-        )
-        traces = Trace.objects.filter(project_id=project_id, trace_id__any=sql.array(row[0] for row in calling))
-        for run in load_runs(project_id, sql.fetch(traces)):
-            # The slot stands where a tally has the minute, offset because a zero there means the run's start.
-            spend: tally.Tally = defaultdict(lambda: defaultdict(int))
-            for span in run.spans:
-                if span.counted and (slot := slot_at(span.report.ended_us or 0)) is not None:
-                    tally.count_call(spend[CALL, span.model or "", span.node or "", slot + 1], span)
-            for name, place, counts in tally.facts(run.trace, spend):
-                if name.dimension == dimension:
-                    yield place - 1, name, counts

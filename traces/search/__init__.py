@@ -113,9 +113,9 @@ def _among(numbers: "Numbers") -> Q:
 
     if len(numbers) <= FEW_HITS:
         return Q(id__any=sql.array(numbers.tolist()))
-    first, last = int(numbers[0]), int(numbers[-1])
-    places = numbers - first
-    bitmap = np.zeros((last - first) // 8 + 1, np.uint8)
-    np.bitwise_or.at(bitmap, places >> 3, (1 << (places & 7)).astype(np.uint8))
+    first, last = int(numbers.min()), int(numbers.max())
+    chosen = np.zeros(last - first + 1, np.bool_)
+    chosen[numbers - first] = True
+    bitmap = np.packbits(chosen, bitorder="little")
     is_set = "CASE WHEN traces_trace.id BETWEEN %s AND %s THEN get_bit(%s, traces_trace.id - %s) = 1 ELSE false END"
     return Q(RawSQL(is_set, [first, last, bitmap.tobytes(), first], output_field=BooleanField()))

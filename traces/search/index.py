@@ -107,9 +107,22 @@ def retire(
 
 
 def holding(project_id: int, words: bytes) -> Numbers:
-    """The sorted numbers of the traces that hold all of the words."""
+    """The numbers of the traces that hold all of the words, in no order. A running one may stand there often."""
+    return _search(project_id, words, every_place=False)[0]
+
+
+def lacking(project_id: int, words: bytes, unindexed: Sequence[int]) -> Numbers:
+    """Likewise of the traces, indexed or given, that don't hold all of the words."""
+    held, places = _search(project_id, words, every_place=True)
+    known = np.concatenate([np.array(unindexed, np.int64), *places])
+    return known[np.isin(known, held, invert=True) & (known != DEAD)]
+
+
+def _search(project_id: int, words: bytes, *, every_place: bool) -> tuple[Numbers, list[Numbers]]:
+    """The hits, and the places of the segments that had any, or of all."""
     wanted = np.unique(segments.hashes(words)[0]).tolist()
     found: list[list[Numbers]] = [[np.empty(0, np.int64)] for _ in wanted]
+    read = []
     # One statement, so that a merge can't move postings out of its sight.
     for packed, bodies in sql.run(
         "SELECT places, ARRAY(SELECT (SELECT body FROM traces_block WHERE project_id = %(project)s"
@@ -118,20 +131,14 @@ def holding(project_id: int, words: bytes) -> Numbers:
         " FROM traces_segment AS held WHERE project_id = %(project)s",
         {"project": project_id, "words": sql.array(wanted)},
     ):
-        numbers = None
-        for hits, word, body in zip(found, wanted, bodies, strict=True):
-            if body and (places := segments.places_of(word, body)).size:
-                numbers = segments.unpack_numbers(packed)[0] if numbers is None else numbers
-                hits.append(numbers[places])
-    # A running trace has several places, so a word counts once for each trace before the words are counted.
-    distinct = np.sort(np.concatenate([segments.distinct(np.concatenate(hits)) for hits in found]))
-    held_by_all = distinct[len(wanted) - 1 :]
-    return held_by_all[(held_by_all == distinct[: len(held_by_all)]) & (held_by_all != DEAD)]
-
-
-def lacking(project_id: int, words: bytes, unindexed: Sequence[int]) -> Numbers:
-    """The sorted numbers of the traces, indexed or given, that don't hold all of the words."""
-    places = sql.run("SELECT places FROM traces_segment WHERE project_id = %s", [project_id])
-    known = np.concatenate([np.array(unindexed, np.int64), *(segments.unpack_numbers(row[0])[0] for row in places)])
-    known = known[known != DEAD]
-    return segments.distinct(known[np.isin(known, holding(project_id, words), invert=True)])
+        blocks = [(hits, word, body) for hits, word, body in zip(found, wanted, bodies, strict=True) if body]
+        matches = [(hits, places) for hits, word, body in blocks if (places := segments.places_of(word, body)).size]
+        if matches or every_place:
+            read.append(next(segments.unpack_numbers(packed)))
+            for hits, places in matches:
+                hits.append(read[-1][places])
+    # The words of a running trace lie in several segments, so they meet only here.
+    held, *others = sorted(map(np.concatenate, found), key=len)
+    for other in others:
+        held = held[np.isin(held, other)]
+    return held[held != DEAD], read

@@ -116,8 +116,14 @@ def postings_in(body: bytes) -> Numbers:
 
 
 def places_of(word: int, body: bytes) -> Numbers:
-    postings = postings_in(body)
-    return postings[postings >> PLACE_BITS == word] & _PLACE
+    packed_words, packed_counts, packed_gaps = unpack(body, _columns)
+    words = _from_significance(packed_words, "<i8").cumsum()
+    index = int(words.searchsorted(word))
+    if index == len(words) or words[index] != word:
+        return np.empty(0, np.int64)
+    counts = _from_significance(packed_counts, "<u2")
+    start = int(counts[:index].sum())
+    return _from_significance(packed_gaps, "<u2")[start : start + int(counts[index])].cumsum(dtype=np.int64)
 
 
 def pack_numbers(*columns: Numbers) -> bytes:
@@ -125,8 +131,8 @@ def pack_numbers(*columns: Numbers) -> bytes:
     return pack([_by_significance(np.diff(column, prepend=0)) for column in columns])
 
 
-def unpack_numbers(body: bytes) -> list[Numbers]:
-    return [np.cumsum(_from_significance(column, "<i8")) for column in unpack(body, _columns)]
+def unpack_numbers(body: bytes) -> Iterator[Numbers]:
+    return (_from_significance(column, "<i8").cumsum() for column in unpack(body, _columns))
 
 
 def _by_significance(column: NDArray[np.integer]) -> bytes:
@@ -135,4 +141,8 @@ def _by_significance(column: NDArray[np.integer]) -> bytes:
 
 
 def _from_significance(data: bytes, kind: str) -> Numbers:
-    return np.frombuffer(data, np.uint8).reshape(np.dtype(kind).itemsize, -1).T.copy().view(kind).ravel()
+    planes = np.frombuffer(data, np.uint8).reshape(np.dtype(kind).itemsize, -1)
+    rows = np.empty(planes.shape[::-1], np.uint8)
+    for index, plane in enumerate(planes):  # several times faster than copying the transpose
+        rows[:, index] = plane
+    return rows.view(kind).ravel()
