@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.ingest import DAY, SHAPES, Load, arguments, ingest, make_load, make_projects, midnight
+from benchmarks.ingest import DAY, SHAPES, TURNS, Load, arguments, ingest, make_load, make_projects, midnight
 from benchmarks.stack import Client, Project, Stack, running, timings_ms
 from tests.support import free_port, wait_for
 
@@ -114,9 +114,7 @@ def compare_ingest(stack: Stack, projects: list[Project], client: Client, load: 
     post = mlflow_sender(client, load.tenants)
     our_empty, their_empty = stack.table_bytes(), stack.table_bytes("mlflow")
     our_s = their_s = sent = 0.0
-    size = -(-len(load.requests) // options.turns)
-    for start in range(0, len(load.requests), size):
-        part = Load(load.requests[start : start + size])
+    for part in load.parts(options.turns):
         our_s += part.spans / ingest(stack, projects, part)
         started = time.perf_counter()
         sent += part.send(post, options.patience / options.turns)
@@ -152,7 +150,7 @@ def compare(shape: str, options: Namespace) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--shapes", choices=SHAPES, nargs="+", default=SHAPES)
-    parser.add_argument("--turns", type=int, default=5, help="the parts that the traffic is sent in")
+    parser.add_argument("--turns", type=int, default=TURNS, help="the parts that the traffic is sent in")
     parser.add_argument("--patience", type=float, default=1200, help="seconds after which MLflow is sent no more")
     parser.add_argument("--environment", type=Path, default=Path(".tools/mlflow"), help="where MLflow is installed")
     options = parser.parse_args()

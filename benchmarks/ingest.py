@@ -20,6 +20,7 @@ from benchmarks.stack import Client, Project, Stack, in_parallel, running
 DAY = 86_400
 PART_SPANS = 25_000
 QUIET_TENANTS = 1000
+TURNS = 5
 SHAPES = [*traffic.SHAPES, "tenants"]
 
 
@@ -44,6 +45,10 @@ class Load:
         self.spans = sum(request.spans for request in self.requests)
         self.size = sum(request.size for request in self.requests)
         self.tenants = len({request.tenant for request in self.requests})
+
+    def parts(self, count: int) -> list["Load"]:
+        size = -(-len(self.requests) // count)
+        return [Load(self.requests[start : start + size]) for start in range(0, len(self.requests), size)]
 
     def send(self, post: Callable[[int, bytes], object], patience_s: float = math.inf) -> int:
         """Gives the number of spans that were sent before the patience ran out."""
@@ -134,6 +139,20 @@ def ingest(stack: Stack, projects: list[Project], load: Load) -> float:
     return rate
 
 
+def ingest_beside_empty(stack: Stack, projects: list[Project], load: Load, shape: str) -> None:
+    """In turns with a new database, since the machine may be faster or slower than it was for the first million."""
+    full_s = empty_s = 0.0
+    with running() as empty:
+        new_projects = make_projects(empty, shape)
+        for part in load.parts(TURNS):
+            full_s += part.spans / ingest(stack, projects, part)
+            empty_s += part.spans / ingest(empty, new_projects, part)
+    print(
+        f"The last {load.spans:,} spans: {load.spans / full_s:,.0f} a second, "
+        f"{empty_s / full_s:.0%} of their rate in a new database"
+    )
+
+
 def _stored_spans(stack: Stack) -> int:
     return int(stack.sql("SELECT coalesce(sum(span_count), 0) FROM traces_trace")[0][0])
 
@@ -160,7 +179,10 @@ def main() -> None:
         for stage in range(stages):
             start = first + stage * step
             load = make_load(options.shape, options.seed, options.spans // stages, start, start + step)
-            ingest(stack, projects, load)
+            if 0 < stage == stages - 1:
+                ingest_beside_empty(stack, projects, load, options.shape)
+            else:
+                ingest(stack, projects, load)
         tables = stack.table_bytes() - empty
         spans = _stored_spans(stack)
         parts = ", ".join(f"{table} {size / spans:.0f}" for table, size in tables.most_common(8))

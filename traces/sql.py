@@ -19,7 +19,7 @@ def run(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         cursor.execute(statement.encode(), parameters, binary=True)
-        return cursor.fetchall() if cursor.description else []
+        return cursor.fetchall() if cursor.rownumber is not None else []
 
 
 def fetch(queryset: models.QuerySet[Row]) -> list[Row]:
