@@ -71,8 +71,11 @@ def test_any_range_is_exact(project):
     project.drain()
     calls = [(run, call) for run in runs for call in run.calls]
     times = [run.start for run in runs] + [datetime.fromisoformat(call["ended_at"]) for _, call in calls]
-    for _ in range(15):
-        start, end = sorted(rng.sample([*times, T0 - timedelta(days=9), T0 + timedelta(days=9)], 2))
+    long = [sorted(rng.sample([*times, T0 - timedelta(days=9), T0 + timedelta(days=9)], 2)) for _ in range(15)]
+    # Inside one minute, across a few, and up to a whole one.
+    short = [(start, start + timedelta(seconds=s)) for s in (3, 150) for start in rng.sample(times, 3)]
+    short += [(start, start.replace(second=0, microsecond=0) + timedelta(minutes=2)) for start in rng.sample(times, 2)]
+    for start, end in long + short:
         query = {"from": start.isoformat(), "to": end.isoformat()}
         ended = [(run, call) for run, call in calls if start <= datetime.fromisoformat(call["ended_at"]) < end]
         started = [run for run in runs if start <= run.start < end]

@@ -123,3 +123,14 @@ def test_any_first_pieces_of_a_frame_can_be_read_alone(seed):
     pieces = compress_in_pieces(values)
     for count in range(4):
         assert decompress_pieces(pieces[:count]) == values[:count]
+
+
+def test_a_bundle_that_cannot_be_unpacked_is_an_error_and_no_missing_trace(project):
+    from traces.api.traces import access_trace
+
+    run = chat("zebra")
+    send(project, run)
+    with tenant(project.id), pytest.raises(ValueError, match="format 9"):
+        # Raising rolls this back, so no worker meets it.
+        Bundle.objects.filter(project_id=project.id).update(heads=b"\x09")
+        access_trace(project.id, run.id)
