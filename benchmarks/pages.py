@@ -14,7 +14,7 @@ from benchmarks.prose import Prose
 from benchmarks.stack import Project, Stack, running, timings_ms
 
 REPEATS = 20
-LOAD_S = 90
+LOAD_S = 200
 
 
 def requests(project: Project, seed: int) -> dict[str, Callable[[random.Random], str]]:
