@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tenants.db import tenant
 from tests.support.spans import T0, Run, get, send
 from traces import filters, search
+from traces.models import Thread
 
 
 @pytest.fixture(scope="module")
@@ -182,3 +184,16 @@ def test_projects_hold_the_same_trace_id_apart(make_project):
     assert get(theirs, f"traces/{run.id}")["name"] == "theirs"
     assert get(theirs, "traces", q="secret")["results"] == []
     assert len(get(ours, "traces", q="secret")["results"]) == 1
+
+
+@pytest.mark.parametrize("many_runs", [1, 20_000])
+def test_a_users_threads_are_the_same_however_busy_they_are(project, monkeypatch, many_runs):
+    from traces.api import people
+
+    turns = [("a", "ada"), ("a", "ada"), ("b", "bo"), ("b", "ada"), ("c", "bo"), (None, "ada")]
+    send(project, *(Run(thread_id=thread, user_id=user) for thread, user in turns))
+    monkeypatch.setattr(people, "MANY_RUNS", many_runs)
+    with tenant(project.id):
+        found = Thread.objects.filter(people._of_user(project.id, "ada"), project_id=project.id)
+        assert sorted(found.values_list("thread_id", flat=True)) == ["a", "b"]
+    assert sorted(thread["id"] for thread in get(project, "threads", user_id="bo")["results"]) == ["b", "c"]

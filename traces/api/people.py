@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct
 from rest_framework import serializers
@@ -21,6 +23,8 @@ from traces.models import STATUSES, Thread, Trace, thread_status
 from traces.rollups import Dimension, Range, Sums
 
 _SORTS = {"last_at": "last_at", "cost_usd": "cost", "runs": "runs", "tokens": "tokens"}
+# A user with more has so many threads that walking all in order fills a page sooner than looking each one up.
+MANY_RUNS = 20_000
 
 
 class ThreadOut(Struct):
@@ -57,6 +61,15 @@ def _threads_out(project_id: int, threads: list[Thread]) -> list[ThreadOut]:
     ]
 
 
+def _of_user(project_id: int, user_id: str) -> Q:
+    runs = Trace.objects.filter(project_id=project_id, user_id=user_id)
+    if runs[MANY_RUNS:].exists():
+        return Q(thread_id__in=runs.values("thread_id"))
+    # As an array, or Postgres would walk all threads in order, hoping to meet a busy user's soon.
+    named = "thread_id = ANY(ARRAY(SELECT thread_id FROM traces_trace WHERE project_id = %s AND user_id = %s))"
+    return Q(RawSQL(named, [project_id, user_id], output_field=BooleanField()))
+
+
 class ThreadQuery(RangeQuery, PageQuery):
     status = serializers.ChoiceField(["running", "waiting", "completed", "failed"], required=False)
     user_id = text_field()
@@ -72,8 +85,7 @@ class ThreadList(ProjectView):
         if "status" in query:
             threads = threads.filter(status__in=[s for s in STATUSES if thread_status(s) == query["status"]])
         if "user_id" in query:
-            runs = Trace.objects.filter(project=self.project, user_id=stored_id(self.project, query["user_id"]))
-            threads = threads.filter(thread_id__in=runs.values("thread_id"))
+            threads = threads.filter(_of_user(self.project.pk, stored_id(self.project, query["user_id"])))
         if "from" in query:
             threads = threads.filter(last_at__gte=query["from"])
         if "to" in query:
