@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 from django.db.models import QuerySet
@@ -20,8 +20,6 @@ from traces import live
 from traces.api import paging
 from traces.api.queries import PageQuery
 from traces.text import MAX_LABEL
-
-Row = TypeVar("Row", bound=Shareable)
 
 # Each budget and rule costs work as spans arrive. A project with more wants per-user budgets instead.
 MAX_PER_OWNER = 200
@@ -65,7 +63,7 @@ class RecipientsForm(StrictForm):
         return emails and list({email.lower(): email for email in emails}.values())
 
 
-class SharedView(ProjectView, Generic[Row]):
+class SharedView[Row: Shareable](ProjectView):
     """What an organisation shares speaks of other projects too, so only its owners and admins see it."""
 
     model: type[Row]

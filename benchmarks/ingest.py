@@ -46,7 +46,7 @@ class Load:
         self.size = sum(request.size for request in self.requests)
         self.tenants = len({request.tenant for request in self.requests})
 
-    def parts(self, count: int) -> list["Load"]:
+    def parts(self, count: int) -> list[Load]:
         size = -(-len(self.requests) // count)
         return [Load(self.requests[start : start + size]) for start in range(0, len(self.requests), size)]
 

@@ -60,7 +60,7 @@ def _try(project_id: int, numbers: list[int]) -> bool:
             if search.lock(project_id, wait=False):
                 traces = Trace.objects.filter(project_id=project_id, id__any=sql.array(numbers))
                 _follow(project_id, fetch_traces(traces))
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         raise
     except Exception:
         logger.exception("Can't follow up %s traces of project %s", len(numbers), project_id)

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from django.db import close_old_connections
 
@@ -12,8 +11,6 @@ from ingest import inbox
 from ingest.inbox import Posting
 from ingest.waking import wake
 from tenants.db import maintenance
-
-T = TypeVar("T")
 
 # The least time between two commits. Under load it turns a thousand a second into a hundred.
 COMMIT_GAP_S = 0.01
@@ -23,7 +20,7 @@ _database = ThreadPoolExecutor(4, "intake")
 _waker = ThreadPoolExecutor(1, "waker")  # apart, so that a Redis that hangs holds up no reply
 
 
-async def with_database(work: Callable[..., T], *arguments: object) -> T:
+async def with_database[T](work: Callable[..., T], *arguments: object) -> T:
     def run() -> T:
         try:
             return work(*arguments)

@@ -12,18 +12,16 @@ from wakeline_server.errors import SetupError
 from wakeline_server.local import programs
 
 FRONTEND = Path(__file__).resolve().parents[1] / "frontend"
-NODE = "nodejs 24.*"
+NODE = 26
 
 
 def node_dir() -> Path:
     node = shutil.which("node")
     if node and shutil.which("npm"):
         answer = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
-        version = tuple(int(part) for part in answer.lstrip("v").split(".")[:2] if part)
-        # The versions that Vite supports.
-        if (20, 19) <= version < (21,) or version >= (22, 12):
+        if int(answer.lstrip("v").partition(".")[0] or 0) >= NODE:
             return Path(node).parent
-    return programs.bin_dir(NODE)
+    return programs.bin_dir(f"nodejs {NODE}.*")
 
 
 def run_npm_if_changed(arguments: list[str], inputs: list[str], stamp: Path) -> None:

@@ -9,7 +9,8 @@ install_python() {
     if [ -x .venv/bin/python ] && [ "$(cat ".venv/installed-$1" 2>/dev/null)" = "$wanted" ]; then return; fi
     echo "Installing Python packages into .venv" >&2
     find_uv
-    [ -x .venv/bin/python ] || "$uv" venv --quiet --clear --python ">=3.11" .venv
+    .venv/bin/python -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null ||
+        "$uv" venv --quiet --clear --python ">=3.15" .venv
     "$uv" pip install --quiet --python .venv --constraints requirements.txt --editable . --editable sdk --group "$1"
     echo "$wanted" > ".venv/installed-$1"
 }

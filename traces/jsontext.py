@@ -2,12 +2,10 @@
 
 import re
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.json import Decoder
-
-T = TypeVar("T")
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -16,7 +14,7 @@ _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F][0-
 _UP_TO_CONSTANT = re.compile(r'((?:"(?:[^"\\]++|\\.?)*+"?|[^"NI-]++|(?!NaN|-?Infinity).)*+)(NaN|-?Infinity)?', re.S)
 
 
-def decoder(shape: type[T]) -> Decoder[T]:
+def decoder[T](shape: type[T]) -> Decoder[T]:
     """Untyped fractions are read as decimals, which keep all their digits."""
     return Decoder(shape, float_hook=Decimal)
 
@@ -24,7 +22,7 @@ def decoder(shape: type[T]) -> Decoder[T]:
 _anything: Decoder[Any] = Decoder(float_hook=Decimal)
 
 
-def decode(text: bytes | str | msgspec.Raw, shape: Decoder[T]) -> T:
+def decode[T](text: bytes | str | msgspec.Raw, shape: Decoder[T]) -> T:
     """Raises ValueError, which names the field."""
     try:
         try:
@@ -49,7 +47,7 @@ def parsed(value: Any) -> Any:
         return value if isinstance(value, str) else value.decode(errors="replace")
 
 
-def peek(text: bytes | str | None, shape: Decoder[T]) -> T | None:
+def peek[T](text: bytes | str | None, shape: Decoder[T]) -> T | None:
     """The fields of `shape`, skipping the rest unread; None if the text is something else."""
     try:
         return decode(text, shape) if text else None

@@ -5,10 +5,10 @@ from array import array
 from collections.abc import Collection, Sequence
 from enum import IntEnum
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 Counts = dict[int, int]
 
@@ -100,18 +100,18 @@ class Sums:
         self.packed_bins = packed_bins  # a bin may stand here many times
 
     @classmethod
-    def of(cls, counts: Counts) -> "Sums":
+    def of(cls, counts: Counts) -> Sums:
         bins = {slot: count for slot, count in counts.items() if slot >= BINS}
         return cls([counts.get(slot, 0) for slot in range(len(SUMS))], pack_bins(bins))
 
     @classmethod
-    def together(cls, parts: Collection["Sums"]) -> "Sums":
+    def together(cls, parts: Collection[Sums]) -> Sums:
         if not parts:
             return cls()
         sums = [sum(column) for column in zip(*(part.sums for part in parts), strict=True)]
         return cls(sums, b"".join(part.packed_bins for part in parts))
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         return Sums.together([self, other])
 
     def bins(self, histogram: Histogram) -> list[tuple[float, int]]:
@@ -127,8 +127,6 @@ class Sums:
                 return [value_of(n) for n in seen.searchsorted([max(p * seen[-1] / 100, 1) for p in percents]).tolist()]
         return [None] * len(percents)
 
-    def _counts(self, histogram: Histogram) -> "NDArray[Any]":
-        import numpy as np
-
+    def _counts(self, histogram: Histogram) -> NDArray[Any]:
         pairs = np.frombuffer(self.packed_bins, dtype=np.int32)
         return np.bincount(pairs[::2], weights=pairs[1::2])[histogram : histogram + BINS]

@@ -3,7 +3,6 @@
 import threading
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import msgspec
 import zstandard
@@ -13,8 +12,6 @@ KEY_BYTES = 4
 
 # As fast as level 1, but it looks back over a whole chunk, and comes within 4% of level 3's size.
 _QUICK = zstandard.ZstdCompressionParameters(strategy=zstandard.STRATEGY_FAST, window_log=22, hash_log=16, min_match=6)
-
-T = TypeVar("T")
 
 
 class _Codecs(threading.local):
@@ -33,7 +30,7 @@ def pack(value: object) -> bytes:
     return compress(msgspec.msgpack.encode(value))
 
 
-def unpack(packed: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T:
+def unpack[T](packed: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T:
     return decoder.decode(decompress(packed))
 
 

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy from genai_prices.data_snapshot import get_snapshot
+lazy from genai_prices.types import ModelInfo
 
 from traces.clock import moment
 from traces.models import Price
 from traces.records import PICO_PER_USD, Usage
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
 
 MILLION = 1_000_000
 # Their models share names with hosted ones, but no list price applies.
@@ -51,7 +51,7 @@ class PriceBook:
         self._matches: dict[str, Tiers | None] = {}
 
     @classmethod
-    def of(cls, project_id: int) -> "PriceBook":
+    def of(cls, project_id: int) -> PriceBook:
         return cls(Price.objects.filter(project_id=project_id))
 
     def tiers(self, model: str, provider: str | None, at_us: int) -> Tiers | None:
@@ -105,7 +105,7 @@ def _rates(*dollars: Decimal | None, per_call: int = 0) -> Rates:
 class _Listed:
     """A model in genai-prices, whose own calculation is a hundred times too slow for ingest."""
 
-    def __init__(self, model: "ModelInfo") -> None:
+    def __init__(self, model: ModelInfo) -> None:
         self.name = model.id
         self._prices_at: Callable[..., Any] = model.get_prices
         self._tiers: dict[int, Tiers | None] = {}
@@ -138,8 +138,6 @@ def _rate_above(rate: Any, start: int) -> Decimal | None:
 
 @lru_cache(maxsize=10_000)
 def _find_listed(model: str, provider: str | None) -> _Listed | None:
-    from genai_prices.data_snapshot import get_snapshot
-
     for name, provider_id in _spellings(model.lower(), (provider or "").lower()):
         try:
             return _Listed(get_snapshot().find_provider_model(name, None, provider_id, None)[1])

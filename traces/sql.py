@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import psycopg
@@ -10,7 +10,6 @@ from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, models
 from django.db.models.base import ModelState
 
-Row = TypeVar("Row", bound=models.Model)
 Fields = Mapping[str, Any] | msgspec.Struct
 
 
@@ -22,7 +21,7 @@ def run(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> l
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
-def fetch(queryset: models.QuerySet[Row]) -> list[Row]:
+def fetch[Row: models.Model](queryset: models.QuerySet[Row]) -> list[Row]:
     """`list(queryset)` in a third of the time, for a plain query on a table whose values need no converting."""
     model = queryset.model
     names = [field.attname for field in model._meta.concrete_fields]
@@ -35,7 +34,7 @@ def fetch(queryset: models.QuerySet[Row]) -> list[Row]:
     return [instance(model, dict(zip(names, row, strict=True))) for row in found]
 
 
-def instance(model: type[Row], values: dict[str, Any]) -> Row:
+def instance[Row: models.Model](model: type[Row], values: dict[str, Any]) -> Row:
     """Of every column's value, without the ORM's signals and its work for each field."""
     made = model.__new__(model)
     made.__dict__ = values

@@ -47,7 +47,7 @@ class Figures:
     spent: Sums
 
     @classmethod
-    def together(cls, parts: list["Figures"]) -> "Figures":
+    def together(cls, parts: list[Figures]) -> Figures:
         return cls(Sums.together([part.counted for part in parts]), Sums.together([part.spent for part in parts]))
 
 

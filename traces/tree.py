@@ -18,7 +18,7 @@ class Claim:
     """A span that is a model call or carries usage, and what the claims beneath it add up to."""
 
     span: Span
-    above: "Claim | None"
+    above: Claim | None
     node: Span | None
     usage: Usage | None
     model: str | None

@@ -23,7 +23,7 @@ def as_json(stored: bytes | None) -> msgspec.Raw | None:
     if b"\\" not in stored or not _ANY_ESCAPE.search(stored):  # each is far quicker than looking for both bytes
         try:
             return _checker.decode(stored if stored.isascii() else stored.decode())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
     return msgspec.Raw(msgspec.json.encode(parse(stored, exact=True)))
 
@@ -34,7 +34,7 @@ def parse(stored: bytes | None, *, exact: bool = False) -> Any:
         return None
     try:
         return _mend(jsontext.decode(stored, _exact if exact else _plain))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return storable(unescape(stored.decode(errors="replace")))
 
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from channels.db import database_sync_to_async
@@ -17,7 +17,6 @@ from alerts.delivery.notices import money
 from tenants.access import KeyGrant
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 # With the SDK's half-second heartbeat, an order arrives well within two seconds.
 FRESH_S = 0.25
@@ -77,7 +76,7 @@ def _block(budget: orders.UsedUp, users: list[str], now: float) -> dict[str, Any
     return block
 
 
-async def _recent(read: Callable[..., T], *arguments: Hashable) -> T:
+async def _recent[T](read: Callable[..., T], *arguments: Hashable) -> T:
     """Requests that need the same reading at about the same time share one query."""
     key, now = (read, arguments), time.monotonic()
     held = _readings.get(key)

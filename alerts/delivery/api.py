@@ -24,6 +24,7 @@ from tenants import audit
 from tenants.api import Page, checked
 from tenants.db import maintenance
 from traces.api.queries import PageQuery
+lazy from alerts.delivery import guard  # brings in httpx
 
 # The test button must not become a way to flood someone's mailbox.
 MAX_TESTS_A_MINUTE = 10
@@ -35,8 +36,6 @@ class ChannelForm(ScopeForm):
     url = serializers.CharField(max_length=2000)
 
     def validate_url(self, url: str) -> str:
-        from alerts.delivery import guard  # brings in httpx
-
         try:
             return str(guard.parse(url))
         except DeliveryError as error:

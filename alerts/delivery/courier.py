@@ -13,6 +13,7 @@ from alerts.delivery.errors import DeliveryError
 from alerts.models import Message
 from tenants.db import maintenance
 from traces.text import excerpt
+lazy from alerts.delivery import senders  # brings in httpx, which an idle worker can do without
 
 log = logging.getLogger(__name__)
 
@@ -59,8 +60,6 @@ def _claim(flying: list[Message]) -> list[Message]:
 
 
 def _attempt(message: Message) -> DeliveryError | None:
-    from alerts.delivery import senders  # brings in httpx, which an idle worker can do without
-
     try:
         senders.send(message)
     except DeliveryError as error:

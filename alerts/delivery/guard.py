@@ -85,6 +85,6 @@ async def _post(url: httpx.URL, addresses: list[str], body: bytes, headers: dict
         for address in addresses[:-1]:
             try:
                 return await send(address)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except httpx.ConnectError, httpx.ConnectTimeout:
                 continue
         return await send(addresses[-1])

@@ -83,5 +83,5 @@ def _question(message: str) -> str | None:
 def _literal(source: str) -> Any:
     try:
         return ast.literal_eval(source)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError:
         return None

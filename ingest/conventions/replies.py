@@ -19,7 +19,7 @@ class _Message(Struct, gc=False):
     id: Any = None
     response_metadata: Any = None
     usage_metadata: Any = None
-    kwargs: "_Message | None" = None
+    kwargs: _Message | None = None
 
 
 class _Generation(Struct, gc=False):

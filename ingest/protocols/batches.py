@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from msgspec import Raw
 from msgspec.json import Decoder
@@ -12,9 +11,6 @@ from ingest.protocols.limits import MAX_SPANS, MAX_VALUE_BYTES, MAX_VALUES, MIB
 from traces import jsontext
 from traces.records import Delivery, Event
 from traces.text import excerpt
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _BASE64 = re.compile(rb"(?<=[\",])[A-Za-z0-9+/]{65536,}+=*")
 # What is left of each attribute when together they are too large.
@@ -26,7 +22,7 @@ def media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
-def read_json(body: bytes, shape: Decoder[T]) -> T:
+def read_json[T](body: bytes, shape: Decoder[T]) -> T:
     check_values(body, b",[{")
     try:
         return jsontext.decode(body, shape)
@@ -45,7 +41,7 @@ def check_count(count: int) -> None:
         raise Refused(413, f"The body holds more than {MAX_SPANS:,} spans or scores. Send smaller batches.")
 
 
-def each(delivery: Delivery, where: str, items: Iterable[T], translate: Callable[[T], R]) -> list[R]:
+def each[T, R](delivery: Delivery, where: str, items: Iterable[T], translate: Callable[[T], R]) -> list[R]:
     """Translates the items, noting in the delivery why any was left out."""
     kept = []
     for index, item in enumerate(items):
@@ -62,7 +58,7 @@ def _reason(error: Exception) -> str:
     return f"{excerpt(problem, 120)}{at}{excerpt(field)}."
 
 
-def add_events(delivery: Delivery, where: str, items: Iterable[T], translate: Callable[[T], Event]) -> None:
+def add_events[T](delivery: Delivery, where: str, items: Iterable[T], translate: Callable[[T], Event]) -> None:
     for event in each(delivery, where, items, translate):
         content = event.content
         for field in content.__struct_fields__ if content.size > MAX_VALUE_BYTES else ():

@@ -21,7 +21,7 @@ class Norm:
     high: float  # the 99th percentile, or in a short history the fourth largest, since it may hold the outlier itself
 
     @classmethod
-    def of(cls, sums: Sums, histogram: Histogram) -> "Norm | None":
+    def of(cls, sums: Sums, histogram: Histogram) -> Norm | None:
         count = sum(times for _, times in sums.bins(histogram))
         if count < MIN_HISTORY:
             return None

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -124,10 +124,7 @@ def _holds_graph(data: Any) -> bool:
     return isinstance(data, dict) and isinstance(data.get("graph"), dict)
 
 
-T = TypeVar("T")
-
-
-def _convert(data: Any, shape: type[T], subject: str) -> T:
+def _convert[T](data: Any, shape: type[T], subject: str) -> T:
     try:
         return msgspec.convert(data, shape, strict=False)
     except msgspec.ValidationError as error:

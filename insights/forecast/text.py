@@ -31,7 +31,7 @@ def parse(text: str) -> Any:
         json.dumps(data, ensure_ascii=False).encode()
     except yaml.MarkedYAMLError as error:
         raise ForecastError(f"This is neither JSON nor YAML: {error.problem}{_place(text, error)}.") from None
-    except (yaml.YAMLError, ValueError, OverflowError):
+    except yaml.YAMLError, ValueError, OverflowError:
         raise ForecastError("The description holds a control character or a broken escape.") from None
     except RecursionError:
         raise ForecastError("The description is nested too deeply.") from None

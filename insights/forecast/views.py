@@ -9,6 +9,7 @@ from insights.forecast.answer import Forecast
 from insights.forecast.question import Question, read_question
 from insights.forecast.text import ForecastError
 from tenants.api import ProjectView
+lazy from insights.forecast.sources import forecast_for  # loads NumPy, which most processes never need
 
 
 class ForecastView(ProjectView):
@@ -22,8 +23,6 @@ class ForecastView(ProjectView):
     @extend_schema(request=Question, responses=Forecast)
     def post(self, request: Request) -> Response:
         """Simulates an agent, described or learnt from its traces. The body may be JSON or YAML."""
-        from insights.forecast.sources import forecast_for  # loads NumPy, which most processes never need
-
         try:
             return Response(forecast_for(self.project.pk, read_question(self.body.decode())))
         except UnicodeDecodeError:

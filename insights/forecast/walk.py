@@ -35,7 +35,7 @@ class Sample:
     visits: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def empty(cls, runs: int, scenarios: int) -> "Sample":
+    def empty(cls, runs: int, scenarios: int) -> Sample:
         steps, inputs, outputs = np.zeros((3, runs), np.int64)
         return cls(steps, inputs, outputs, np.zeros((scenarios, runs), np.float32))
 

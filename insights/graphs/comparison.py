@@ -52,7 +52,8 @@ def compare(base: Selection, other: Selection) -> GraphComparison:
     for name in names:
         before, after = (_measures(known.get(name), side.runs) for known, side in zip(nodes, sides, strict=True))
         change = _presence(name in nodes[0], name in nodes[1])
-        node_shifts.append(NodeShift(name, topology.parent_of(name, names), change, *map(_shift, before, after)))
+        shifts = map(_shift, before, after, strict=True)
+        node_shifts.append(NodeShift(name, topology.parent_of(name, names), change, *shifts))
     edge_shifts = []
     for link in sorted({*edges[0], *edges[1]}):
         shares = [known.get(link, 0) if side.runs else None for known, side in zip(edges, sides, strict=True)]

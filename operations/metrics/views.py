@@ -10,16 +10,17 @@ from django.utils.crypto import constant_time_compare
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import AuthenticationFailed, NotFound
 from rest_framework.request import Request
+lazy from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from tenants.access import Actor, secret_from
 from tenants.api import OpenView, ProjectView
+lazy from operations.metrics.agents import project_metrics
+lazy from operations.metrics.service import platform_metrics
 
 _TEXT = {(200, "text/plain"): str}
 
 
 def _exposition(metrics: Iterable[Any]) -> HttpResponse:
-    from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-
     collector: Any = SimpleNamespace(collect=lambda: metrics)
     return HttpResponse(generate_latest(collector), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
@@ -28,8 +29,6 @@ class ProjectMetrics(ProjectView):
     @extend_schema(responses=_TEXT)
     def get(self, request: Request) -> HttpResponse:
         """Runs, steps, transitions, latency, tokens and cost in Prometheus's text format."""
-        from operations.metrics.agents import project_metrics
-
         return _exposition(project_metrics(self.project.pk))
 
 
@@ -48,6 +47,4 @@ class PlatformMetrics(OpenView):
     @extend_schema(operation_id="get_platform_metrics", responses=_TEXT)
     def get(self, request: Request) -> HttpResponse:
         """Ingest, the inbox, the alert outbox and sockets, for the operator."""
-        from operations.metrics.service import platform_metrics
-
         return _exposition(platform_metrics())

@@ -1,7 +1,7 @@
 """The base of every REST view."""
 
 from contextlib import ExitStack
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from django.core.exceptions import ValidationError as ModelError
 from django.db import transaction
@@ -18,12 +18,10 @@ from tenants.db import tenant
 from tenants.models import MANAGERS, Member, Organisation, Project, User
 from tenants.rest import faults
 
-T = TypeVar("T")
-
 MAX_FAULTS = 20  # enough to mend a request, where a long bad list would give thousands
 
 
-class Page(Struct, Generic[T]):
+class Page[T](Struct):
     results: list[T]
     next: str | None = None
 

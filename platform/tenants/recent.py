@@ -2,16 +2,13 @@
 
 from collections.abc import Hashable
 from time import monotonic
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 # Sockets check again at the same interval, so a revocation reaches every process within twice this.
 TRUST_S = 2.0
 MAX_ENTRIES = 10_000  # far more keys and people than are active within TRUST_S
 
 
-class Recent(Generic[T]):
+class Recent[T]:
     def __init__(self) -> None:
         self._entries: dict[Hashable, tuple[float, T]] = {}
 

@@ -97,9 +97,9 @@ def _running(*roles: str) -> str:
 def _mail() -> str:
     if not settings.MAIL_ENABLED:
         raise Off("alerts show only in the app and the log. Set WAKELINE_EMAIL_URL to send them.")
-    server = f"{settings.EMAIL_HOST} port {settings.EMAIL_PORT}"
+    server = "{host} port {port}".format_map(settings.MAILERS["default"]["OPTIONS"])
     try:
-        with mail.get_connection():
+        with mail.mailers.default:
             return f"{server} accepts our connection"
     except OSError as error:
         raise SetupError(f"{server}: {error}") from None

@@ -49,7 +49,7 @@ def listed(name: str) -> list[str]:
 def _shared_settings() -> dict[str, str]:
     try:
         shared = json.loads((data_dir() / SHARED_SETTINGS_FILE).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except FileNotFoundError, NotADirectoryError, PermissionError:
         return {}
     # A process that was pointed at another database belongs to another installation.
     return shared if own_setting("DATABASE_URL") in ("", shared["DATABASE_URL"]) else {}

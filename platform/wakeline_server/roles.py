@@ -19,7 +19,7 @@ GRACEFUL_STOP_S = 5
 MAX_SOCKET_FRAME_BYTES = 64 * 1024
 # Above the 60 s after which load balancers drop an idle connection, so that they never reuse one we just closed.
 KEEP_ALIVE_S = 75
-# A batch makes many objects and few cycles. At the default of 700, the collector would walk each batch again and again.
+# A batch makes many objects and few cycles. By default the collector would walk each batch again and again.
 YOUNG_OBJECTS = 50_000
 
 

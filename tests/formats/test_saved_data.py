@@ -18,7 +18,7 @@ def as_far_as(saved, found):
     if isinstance(saved, dict) and isinstance(found, dict):
         return {key: as_far_as(saved[key], found[key]) for key in saved if key in found}
     if isinstance(saved, list) and isinstance(found, list) and len(saved) == len(found):
-        return list(map(as_far_as, saved, found))
+        return list(map(as_far_as, saved, found, strict=True))
     return found
 
 

@@ -24,7 +24,7 @@ class Sent:
 
     trace_id: str
     name: str = "step"
-    parent: "Sent | None" = None
+    parent: Sent | None = None
     input: str | None = None
     error: str | None = None
     start_ms: int = T0_MS

@@ -82,7 +82,7 @@ def app_files():
 def test_the_installed_server_serves_the_app_and_takes_a_trace_from_the_installed_sdk(user, way):
     name, source = way.__name__, user.home / "source"
     server_package, sdk_package = way(user, source)
-    server_bin = user.install(f"{name}-server", "3.13", "--constraints", "requirements.txt", server_package)
+    server_bin = user.install(f"{name}-server", "3.15", "--constraints", "requirements.txt", server_package)
     sdk_bin = user.install(f"{name}-agent", "3.10", sdk_package)
     shutil.rmtree(source)
 

@@ -37,7 +37,7 @@ def test_database_options_reach_the_driver():
 )
 def test_a_mail_password_never_crosses_a_network_in_the_clear(url, port, ssl, starttls):
     mail = addresses.mail(url)
-    assert (mail["port"], mail["ssl"], mail["starttls"]) == (port, ssl, starttls)
+    assert (mail["port"], mail["use_ssl"], mail["use_tls"]) == (port, ssl, starttls)
 
 
 def test_the_base_url_is_written_as_browsers_write_an_origin():

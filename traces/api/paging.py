@@ -12,8 +12,6 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from traces.sql import Row
-
 
 def next_page(request: Request, position: Any, order: str) -> str:
     return replace_query_param(request.build_absolute_uri(), "cursor", _signer(order).sign_object(position))
@@ -32,7 +30,7 @@ def _signer(order: str) -> signing.Signer:
     return signing.Signer(salt=f"page {order}")
 
 
-def page(
+def page[Row: models.Model](
     request: Request,
     query: dict[str, Any],
     rows: QuerySet[Row],

@@ -48,7 +48,7 @@ class ZoneField(serializers.CharField):
         name = super().run_validation(data)
         try:
             return ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise serializers.ValidationError(f'"{name}" is no time zone. Use a name such as Asia/Tokyo.') from None
 
 

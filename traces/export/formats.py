@@ -9,6 +9,10 @@ from functools import partial
 from typing import Any, get_args, get_origin
 
 import msgspec
+lazy import pyarrow as pa
+lazy from pyarrow.compute import replace_substring_regex
+lazy from pyarrow.csv import CSVWriter
+lazy from pyarrow.parquet import ParquetWriter
 
 from traces.export.grouping import groups
 from traces.export.rows import JSON, Row
@@ -69,9 +73,6 @@ class _Drain(io.RawIOBase):
 
 def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     """Through Arrow, since Python's own writer takes longer to quote content than all the rest of an export."""
-    import pyarrow as pa
-    from pyarrow.compute import replace_substring_regex
-    from pyarrow.csv import CSVWriter
 
     def defused(name: str, values: Any) -> Any:
         # JSON needs no defusing: text in it begins with a quote.
@@ -85,9 +86,6 @@ def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
 
 
 def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetWriter
-
     cells = _cells(columns, (pa.timestamp("us", "UTC"), None))
     cells["cost_usd"] = (pa.decimal128(28, 12), Decimal)
     # Content is long, and nobody filters on its least and greatest value.
@@ -97,8 +95,6 @@ def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
 
 
 def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
-    import pyarrow as pa
-
     plain = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
     kinds = {kind: (arrow, None) for kind, arrow in plain.items()} | {datetime: time, JSON: (pa.string(), _json_text)}
     return {name: kinds[_kind(hint)] for name, hint in columns.items()}
@@ -110,8 +106,6 @@ def _written(
     writer: Any,
     finish: Callable[[str, Any], Any] = lambda _, same: same,
 ) -> Iterator[bytes]:
-    import pyarrow as pa
-
     schema = pa.schema([(name, kind) for name, (kind, _) in cells.items()])
     converters = [(name, convert) for name, (_, convert) in cells.items() if convert]
     drain = _Drain()
@@ -122,7 +116,7 @@ def _written(
                     if (value := row.get(name)) is not None:
                         row[name] = convert(value)
             values = pa.array(group, pa.struct(schema)).flatten()
-            file.write_table(pa.table(list(map(finish, cells, values)), schema=schema))
+            file.write_table(pa.table(list(map(finish, cells, values, strict=True)), schema=schema))
             yield drain.take()
     yield drain.take()
 

@@ -62,7 +62,7 @@ class Masker:
         if stored not in self._documents:
             try:
                 masked = self._value(_exact.decode(values.as_json(stored) or b""))
-            except (RecursionError, msgspec.DecodeError):  # too deep, or a number with thousands of digits
+            except RecursionError, msgspec.DecodeError:  # too deep, or a number with thousands of digits
                 masked = self.text(stored.decode(errors="replace"))
             self._documents[stored] = msgspec.json.encode(masked)
         return self._documents[stored]
@@ -104,7 +104,7 @@ class Masker:
             value = _exact.decode(text)
             masked = self._value(value)
             return None if masked == value else msgspec.json.encode(masked).decode()
-        except (RecursionError, UnicodeError, msgspec.DecodeError):
+        except RecursionError, UnicodeError, msgspec.DecodeError:
             return None
 
     def _mask(self, text: str) -> str:

@@ -3,20 +3,19 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 from msgspec.structs import astuple
+lazy import numpy as np
 
 from traces import content, sql, tally
 from traces.models import FollowUp
 from traces.prices import listed_name
 from traces.runs import Run, stored_tally
 from traces.search import words
-
-if TYPE_CHECKING:
-    from traces.search.segments import Numbers
+lazy from traces.search import index  # with NumPy, which a process that never searches doesn't load
+lazy from traces.search.segments import Numbers
 
 # Up to this many hits are fetched and sorted. With more, walking the traces in order fills a page sooner.
 FEW_HITS = 3000
@@ -55,8 +54,6 @@ def _labels(run: Run) -> Iterator[bytes]:
 
 def add(project_id: int, runs: list[Run]) -> None:
     """Of a running trace, what is new is added; an ended one is indexed afresh."""
-    from traces.search import index  # with NumPy, which a process that never searches doesn't load
-
     running = [run.trace.id for run in runs if run.trace.status == "running"]
     indexed = index.retire(project_id, [run.trace.id for run in runs if run.trace.status != "running"], running)
     runs = [run for run in runs if not run.trace.hidden]
@@ -77,29 +74,21 @@ def _own_words(run: Run) -> bytes:
 
 def forget(project_id: int, trace_numbers: Sequence[int]) -> None:
     """They are no longer found, and `purge` removes what is left of their words."""
-    from traces.search import index
-
     index.retire(project_id, trace_numbers, purge=True)
 
 
 def purge(project_id: int, segment_id: int) -> None:
-    from traces.search import index
-
     lock(project_id, wait=True)
     index.rewrite(project_id, [segment_id])
 
 
 def holding(project_id: int, wanted: list[bytes]) -> Q:
     """The condition on Trace that it holds all these words."""
-    from traces.search import index
-
     return _among(index.holding(project_id, b" ".join(wanted)))
 
 
 def lacking(project_id: int, wanted: list[bytes]) -> Q:
     """The opposite of `holding`. Naming the traces spares a walk through all of them when only a few lack the words."""
-    from traces.search import index
-
     waiting = FollowUp.objects.filter(project_id=project_id).values_list("trace_number", flat=True)
     return _among(index.lacking(project_id, b" ".join(wanted), list(waiting)))
 
@@ -108,9 +97,7 @@ def first_unindexed_version(project_id: int) -> int | None:
     return FollowUp.objects.filter(project_id=project_id).order_by("version").values_list("version", flat=True).first()
 
 
-def _among(numbers: "Numbers") -> Q:
-    import numpy as np
-
+def _among(numbers: Numbers) -> Q:
     if len(numbers) <= FEW_HITS:
         return Q(id__any=sql.array(numbers.tolist()))
     first, last = int(numbers.min()), int(numbers.max())

@@ -27,8 +27,8 @@ class Value(Wire):
     int_value: Any = None
     double_value: Any = None
     bytes_value: str | None = None
-    array_value: "Values | None" = None
-    kvlist_value: "Pairs | None" = None
+    array_value: Values | None = None
+    kvlist_value: Pairs | None = None
 
 
 class Pair(Wire):

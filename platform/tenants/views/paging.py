@@ -1,7 +1,6 @@
 """Lists of small tables, newest first."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 from msgspec import Struct
@@ -12,15 +11,13 @@ from rest_framework.utils.urls import replace_query_param
 
 from tenants.api import Page, checked
 
-Row = TypeVar("Row", bound=Model)
-
 
 class NewestFirst(serializers.Serializer):
     limit = serializers.IntegerField(min_value=1, max_value=500, default=100)
     before = serializers.IntegerField(min_value=1, required=False, help_text="As given in `next`.")
 
 
-def newest_first(request: Request, rows: QuerySet[Row], show: Callable[[Row], Struct]) -> Response:
+def newest_first[Row: Model](request: Request, rows: QuerySet[Row], show: Callable[[Row], Struct]) -> Response:
     query = checked(NewestFirst, request.query_params)
     limit = query["limit"]
     if "before" in query:

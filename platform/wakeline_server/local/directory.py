@@ -81,6 +81,6 @@ def _take(lock: int) -> bool:
     try:
         # Forked children don't inherit this kind of lock, so it ends exactly when its holder does.
         fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         return False
     return True

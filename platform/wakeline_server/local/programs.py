@@ -8,6 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
+lazy import rattler
+
 from wakeline_server import environment
 from wakeline_server.errors import SetupError
 
@@ -51,8 +53,6 @@ def _channel() -> str:
 
 
 async def _install(spec: str, prefix: Path) -> None:
-    import rattler
-
     downloads = cache_dir() / "downloads"
     gateway = rattler.Gateway(cache_dir=downloads / "index")
     records = await rattler.solve([_channel()], [spec], gateway, virtual_packages=rattler.VirtualPackage.detect())

@@ -56,7 +56,7 @@ class Supervisor:
         self.record = record
         self.children: list[Child] = []
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> Supervisor:
         if self.record and self.record.exists():
             _end_leftovers(json.loads(self.record.read_bytes()))
         for number in STOP_SIGNALS:

@@ -53,7 +53,7 @@ def database(url: str, pool_size: int) -> dict[str, Any]:
         name = options.pop("dbname")
         # An unescaped @ or / in a password moves part of it into the host or the name, which errors would then show.
         valid = "@" not in f"{options.get('host')}{options.get('port')}{name}"
-    except (psycopg.ProgrammingError, KeyError):
+    except psycopg.ProgrammingError, KeyError:
         valid = False
     if not valid:
         raise SetupError(
@@ -97,10 +97,10 @@ def mail(url: str) -> dict[str, Any]:
     return {
         "host": parts.hostname,
         "port": port,
-        "user": unquote(parts.username or ""),
+        "username": unquote(parts.username or ""),
         "password": unquote(parts.password or ""),
-        "ssl": implicit_tls,
-        "starttls": not implicit_tls and (parts.scheme == "smtp+starttls" or sends_password),
+        "use_ssl": implicit_tls,
+        "use_tls": not implicit_tls and (parts.scheme == "smtp+starttls" or sends_password),
     }
 
 

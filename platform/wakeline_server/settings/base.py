@@ -1,6 +1,7 @@
 """Everything but accounts. docs/operate.md lists the variables read here."""
 
 from pathlib import Path
+from typing import Any
 
 from django.utils.functional import lazy
 
@@ -116,15 +117,12 @@ MAIL_ENABLED = bool(environment.setting("EMAIL_URL"))
 DEFAULT_FROM_EMAIL = SERVER_EMAIL = environment.setting(
     "EMAIL_FROM", f"Wakeline <wakeline@{_host if _host[-1].isalpha() else 'localhost'}>"
 )
-if MAIL_ENABLED:
-    _mail = addresses.mail(environment.setting("EMAIL_URL"))
-    EMAIL_HOST, EMAIL_PORT = _mail["host"], _mail["port"]
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail["user"], _mail["password"]
-    EMAIL_USE_SSL, EMAIL_USE_TLS = _mail["ssl"], _mail["starttls"]
-    EMAIL_TIMEOUT = 10
-else:
+MAILERS: dict[str, dict[str, Any]] = {
+    "default": {"OPTIONS": {**addresses.mail(environment.setting("EMAIL_URL")), "timeout": 10}}
+    if MAIL_ENABLED
     # Not the console backend: it would put password reset links in the log.
-    EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+    else {"BACKEND": "django.core.mail.backends.dummy.EmailBackend"}
+}
 
 METRICS_TOKEN = environment.setting("METRICS_TOKEN")
 WEBHOOK_ALLOWED_NETWORKS = addresses.networks("WEBHOOK_ALLOWED_NETWORKS")
