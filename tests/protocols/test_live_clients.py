@@ -122,12 +122,9 @@ def test_langsmith_shows_a_running_step_with_tags_metadata_and_feedback(project,
         client.flush()
         return wait_for(lambda: named(get(project, f"traces/{run_id.hex}"), "look_up"))["status"]
 
-    @langsmith.traceable(tags=["beta"], metadata={"plan": "pro", "user_id": "u1"})
-    def support(question):
-        return look_up("A17")
-
-    with langsmith.tracing_context(enabled=True, client=client):
-        assert support("Where is it?", langsmith_extra={"run_id": run_id}) == "running"
+    labels = {"tags": ["beta"], "metadata": {"plan": "pro", "user_id": "u1"}}
+    with langsmith.tracing_context(enabled=True, client=client), langsmith.trace("support", run_id=run_id, **labels):
+        assert look_up("A17") == "running"
     client.flush()
     project.drain()
     run = get(project, f"traces/{run_id.hex}")

@@ -34,7 +34,7 @@ def shop(make_project):
         ("/v1/events", JSON, b'{"events": 5}', 400, "$.events"),
         ("/v1/events", JSON, b'{"spans": []}', 400, "`events`"),
         ("/v1/events", JSON, b'{"events": [', 400, "truncated"),
-        ("/v1/events", JSON, b'{"events": ' + b"[" * 100_000, 400, "nested"),
+        ("/v1/events", JSON, b'{"events": ' + b"[" * 900_000, 400, "nested"),
         ("/v1/events", JSON | {"content-encoding": "br"}, b"{}", 415, "gzip"),
         ("/v1/events", JSON | {"content-encoding": "gzip"}, b"{}", 400, "gzip"),
         ("/v1/traces", JSON, b'{"resourceSpans": [{"scopeSpans": 1}]}', 400, "$.resourceSpans[0].scopeSpans"),

@@ -66,8 +66,8 @@ def database() -> Iterator[None]:
                 time.sleep(0.1)  # the server is still starting
             else:
                 _start_services(supervisor)
-                stack.callback(_close_pool)
         roles.set_up_django()
+        stack.callback(_close_pool)  # its threads can't be joined once Python is shutting down
         yield
 
 
