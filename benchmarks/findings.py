@@ -16,7 +16,7 @@ from tests.findings.healthy import run_healthy
 
 _EXAMINE_AGAIN = """
 import time
-from insights.findings import examine
+from insights.findings.examining import examine_runs
 from tenants.db import tenant
 from tenants.models import Project
 from traces.heads import fetch_traces
@@ -26,10 +26,10 @@ from traces.runs import load_runs
 project = Project.objects.get(slug="healthy")
 with tenant(project.pk):
     runs = load_runs(project.pk, fetch_traces(Trace.objects.filter(project=project).order_by("id")))
-    examine(project.pk, runs[-100:])  # imports
+    examine_runs(project.pk, runs[-100:])  # imports
     began = time.process_time()
     for start in range(0, len(runs), 100):
-        examine(project.pk, runs[start : start + 100])
+        examine_runs(project.pk, runs[start : start + 100])
     print(1e6 * (time.process_time() - began) / sum(len(run.spans) for run in runs))
 """
 

@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.db.models.expressions import RawSQL
 
 from ingest.writing import writing
-from insights.findings import examine
+from insights.findings.examining import examine_runs
 from tenants.db import tenant
 from traces import content, search, sql
 from traces.heads import fetch_traces
@@ -73,7 +73,7 @@ def _follow(project_id: int, traces: list[Trace]) -> None:
     search.add(project_id, runs)
     ended = {trace.id for trace in traces if trace.status != "running"}
     content.repack(project_id, {trace.id: trace.version for trace in traces}, ended)
-    examine(project_id, [run for run in runs if not run.trace.hidden])
+    examine_runs(project_id, [run for run in runs if not run.trace.hidden])
     # A trace that changed meanwhile keeps its row. Rows that a digest holds are skipped: neither may wait.
     seen = [
         {"number": t.id, "version": t.version * t.settled, "delay": follow_up_delay(t).total_seconds()} for t in traces

@@ -16,6 +16,7 @@ from traces.runs import Run
 
 
 def examine_runs(project_id: int, runs: Sequence[Run]) -> None:
+    """Applies every rule to these runs and keeps what they find. Examining a run again updates its findings."""
     began, now_us = time.monotonic(), microseconds(timezone.now())
     runs = [run for run in runs if run.spans]
     if not runs:
