@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from multiprocessing import Process
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Request(NamedTuple):
     size: int
     squeezed: bytes  # so that a million spans fit in memory
     tenant: int
+    ends_part: bool = False  # no run goes on past it
 
     @property
     def body(self) -> bytes:
@@ -47,8 +49,11 @@ class Load:
         self.tenants = len({request.tenant for request in self.requests})
 
     def parts(self, count: int) -> list[Load]:
-        size = -(-len(self.requests) // count)
-        return [Load(self.requests[start : start + size]) for start in range(0, len(self.requests), size)]
+        """Cut between runs: one that is left running stays pending for seconds, until its follow-up is due."""
+        ends = [index for index, request in enumerate(self.requests, 1) if request.ends_part and not request.tenant]
+        bounds = [0, *ends[:-1]]
+        cuts = [*sorted({bounds[len(bounds) * turn // count] for turn in range(count)}), len(self.requests)]
+        return [Load(self.requests[start:end]) for start, end in pairwise(cuts)]
 
     def send(self, post: Callable[[int, bytes], object], patience_s: float = math.inf) -> int:
         """Gives the number of spans that were sent before the patience ran out."""
@@ -83,7 +88,8 @@ def _part(
     shape: str, seed: int, index: int, count: int, start_s: float, end_s: float, tenant: int = 0
 ) -> list[Request]:
     spans = traffic.spans(_prose(seed), shape, hash((seed, index, int(start_s))), count, start_s, end_s)
-    return [Request(held, len(body), zstandard.compress(body, 1), tenant) for held, body in otlp.requests(spans)]
+    made = [Request(held, len(body), zstandard.compress(body, 1), tenant) for held, body in otlp.requests(spans)]
+    return [*made[:-1], made[-1]._replace(ends_part=True)]
 
 
 def make_load(shape: str, seed: int, count: int, start_s: float, end_s: float) -> Load:

@@ -1,6 +1,7 @@
 """Masks a request in the web process, so that what a project hides never reaches Postgres, not even the inbox."""
 
 import re
+from operator import attrgetter
 
 import msgspec
 
@@ -11,6 +12,9 @@ from traces.repeats import without_repeats
 
 JOINED = 64  # values searched at once: about 100 KB, which stays in the processor's cache
 
+_masked_fields = attrgetter(
+    "question", "answer", "message", "user_id", "thread_id", "agent", "service", "name", "tags", "metadata"
+)
 _ERROR_TYPE = re.compile(r"[\w.]*(?:Error|Exception)(?=:|$)")
 
 
@@ -29,7 +33,7 @@ def mask(delivery: Delivery, project: Project) -> None:
             content.input, content.output = masker.document(content.input), masker.document(content.output)
             content.attributes, content.error = masker.document(content.attributes), masker.document(content.error)
     personal = project.mask_emails or project.mask_cards  # half of one, in an excerpt, matches no search
-    if suspect or personal or masker.may_match(msgspec.json.encode(reports)):
+    if suspect or personal or masker.may_match(msgspec.json.encode(set(map(_masked_fields, reports)))):
         for report in reports:
             _mask_report(report, masker)
     for score in delivery.scores:

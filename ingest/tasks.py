@@ -42,7 +42,10 @@ def digest(project_id: int) -> None:
 @shared_task(soft_time_limit=SOFT_LIMIT_S, time_limit=HARD_LIMIT_S)
 def follow_up(project_id: int) -> None:
     spans = followup.follow_up(project_id)
-    release("follow_up", project_id, _rest(spans, followup.ROUND_SPANS, *FOLLOW_UP_REST_S))
+    rest_s, least_s = _rest(spans, followup.ROUND_SPANS, *FOLLOW_UP_REST_S), FOLLOW_UP_REST_S[0]
+    if rest_s > least_s and not _waiting(project_id)[0]:  # a burst is over, so little more would gather
+        rest_s = least_s
+    release("follow_up", project_id, rest_s)
     _wake_again(project_id)
 
 
@@ -50,14 +53,20 @@ def _rest(taken: int, full_round: int, least_s: float, most_s: float) -> float:
     return 0 if taken >= full_round else min(max(taken / RESTED_SPANS_PER_S, least_s), most_s)
 
 
-def _wake_again(project_id: int) -> None:
-    """After the release, so that nothing which arrived during the round is missed."""
+def _waiting(project_id: int) -> tuple[bool, bool]:
+    """Whether the inbox holds a batch, and whether a follow-up is due."""
     with tenant(project_id):
         [(batches, due)] = sql.run(
             "SELECT EXISTS (SELECT FROM ingest_batch WHERE project_id = %(project)s AND failure IS NULL),"
             " EXISTS (SELECT FROM traces_followup WHERE project_id = %(project)s AND due_at <= now())",
             {"project": project_id},
         )
+    return batches, due
+
+
+def _wake_again(project_id: int) -> None:
+    """After the release, so that nothing which arrived during the round is missed."""
+    batches, due = _waiting(project_id)
     if batches:
         wake("digest", [project_id])
     if due:

@@ -94,7 +94,7 @@ def joined(encoded: bytes, chunks: list[Packed]) -> bytes:
     """A bundled run's content, which may be none yet, with these chunks added."""
     parts = [encoded] if encoded else []
     parts += [decompress(chunk.body) for chunk in chunks]
-    if len(set(parts)) == 1:
+    if parts.count(parts[0]) == len(parts):
         return parts[0]
     return msgspec.msgpack.encode(list(_condense(entry for part in parts for entry in _entries.decode(part))))
 

@@ -39,7 +39,7 @@ def decode[T](text: bytes | str | msgspec.Raw, shape: Decoder[T]) -> T:
 
 def parsed(value: Any) -> Any:
     """What JSON text stands for. Other text, and anything that isn't text, stands for itself."""
-    if not isinstance(value, str | bytes):
+    if not isinstance(value, (str, bytes)):
         return value
     try:
         return decode(value, _anything)

@@ -1,10 +1,9 @@
 """The metadata and tags of LangChain and LangGraph, which mean the same whichever client carried them."""
 
-from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from ingest.conventions.values import as_count, as_label, as_object
+from ingest.conventions.values import SCALAR, as_count, as_label, as_object
 from ingest.protocols.limits import MAX_LABELS
 from traces.messages.parts import first
 from traces.records import Report
@@ -93,7 +92,7 @@ def add_metadata(report: Report, metadata: dict[str, Any]) -> None:
     pairs = {
         label(key): str(value).lower() if isinstance(value, bool) else label(str(value))
         for key, value in metadata.items()
-        if key not in _OWN_KEYS and not key.startswith(_OWN_PREFIXES) and isinstance(value, str | int | float | Decimal)
+        if key not in _OWN_KEYS and not key.startswith(_OWN_PREFIXES) and isinstance(value, SCALAR)
     }
     if pairs:
         report.metadata = _merged(report.metadata, pairs)

@@ -8,6 +8,9 @@ from traces import jsontext
 from traces.records import PICO_PER_USD, Report
 from traces.text import label
 
+# A tuple, since a union in `isinstance` is built anew for each call, at five times the cost.
+SCALAR = (str, int, float, Decimal)
+
 
 def as_label(value: Any) -> str | None:
     if isinstance(value, str):
@@ -29,7 +32,7 @@ def as_picodollars(usd: Any) -> int | None:
 
 
 def _as_amount(value: Any, most: int) -> Decimal | None:
-    if not isinstance(value, str | int | float | Decimal):
+    if not isinstance(value, SCALAR):
         return None
     try:
         number = Decimal(str(value))
@@ -40,7 +43,7 @@ def _as_amount(value: Any, most: int) -> Decimal | None:
 
 def as_object(value: Any) -> dict[str, Any]:
     """A map, or JSON text of one; else an empty map."""
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         value = jsontext.parsed(value)
     return value if isinstance(value, dict) else {}
 

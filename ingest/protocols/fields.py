@@ -21,6 +21,10 @@ def hex_id(text: str | None, field: str, lengths: tuple[int, ...] = (32,)) -> st
     return digits
 
 
+def binary_id(data: bytes, field: str, size: int) -> str:
+    return data.hex() if len(data) == size and any(data) else hex_id(data.hex(), field, (2 * size,))
+
+
 def derived_id(data: bytes, length: int = 32) -> str:
     return hashlib.sha256(data).hexdigest()[:length]
 

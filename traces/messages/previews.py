@@ -70,7 +70,7 @@ def _words(value: Any, likely_keys: tuple[str, ...], depth: int) -> str:
         value = jsontext.parsed(value)  # a structured answer; if it was cut short it stays text, and says nothing
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, (int, float, Decimal)):
         return str(value)
     if depth >= MAX_DEPTH:
         return ""
@@ -83,6 +83,6 @@ def _words(value: Any, likely_keys: tuple[str, ...], depth: int) -> str:
             return words
     fields = [(key, _words(item, likely_keys, depth + 1)) for key, item in islice(value.items(), MAX_FIELDS)]
     said = [(key, words) for key, words in fields if words]
-    if len(said) == 1 and isinstance(value[said[0][0]], str | dict):
+    if len(said) == 1 and isinstance(value[said[0][0]], (str, dict)):
         return said[0][1]
     return "; ".join(f"{key}: {words}" for key, words in said)

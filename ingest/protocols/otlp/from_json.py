@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 from ingest.conventions.span import OtelSpan, SpanEvent
 from ingest.protocols import batches
 from ingest.protocols.errors import Refused
+from ingest.protocols.fields import hex_id
 from ingest.protocols.limits import MAX_NESTING
 from ingest.protocols.otlp.spans import TOO_DEEP, Origin, source_of
 from traces import jsontext
@@ -129,10 +130,11 @@ def _read_span(origin: Origin, raw: Raw) -> Event:
     if sent.links:
         span.attributes["otel.links"] = [_link(link) for link in sent.links]
     span.dropped_attributes = _whole(sent.dropped_attributes_count, "droppedAttributesCount")
+    parent_id = sent.parent_span_id
     return origin.event(
-        sent.trace_id,
-        sent.span_id,
-        sent.parent_span_id,
+        hex_id(sent.trace_id, "traceId"),
+        hex_id(sent.span_id, "spanId", (16,)),
+        hex_id(parent_id, "parentSpanId", (16,)) if parent_id and parent_id.strip("0") else None,
         _whole(sent.start_time_unix_nano, "startTimeUnixNano"),
         _whole(sent.end_time_unix_nano, "endTimeUnixNano"),
         _KINDS.get(sent.kind, 0) if isinstance(sent.kind, str) else sent.kind or 0,
@@ -176,7 +178,7 @@ def _value(value: Value | None, depth: int) -> Any:
         return _number(value.int_value)
     if value.double_value is not None:
         number = jsontext.parsed(value.double_value)
-        return number if isinstance(number, int | Decimal) else value.double_value
+        return number if isinstance(number, (int, Decimal)) else value.double_value
     if (value.array_value or value.kvlist_value) and depth >= MAX_NESTING:
         return TOO_DEEP
     if value.array_value:

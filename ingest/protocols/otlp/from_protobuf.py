@@ -15,6 +15,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from ingest.conventions.span import OtelSpan, SpanEvent
 from ingest.protocols import batches
 from ingest.protocols.errors import Refused
+from ingest.protocols.fields import binary_id
 from ingest.protocols.limits import MAX_NESTING
 from ingest.protocols.otlp.spans import TOO_DEEP, Origin, source_of
 from traces.records import Delivery, Event
@@ -50,10 +51,11 @@ def _read_span(origin: Origin, sent: trace_pb2.Span) -> Event:
             for link in links
         ]
     span.dropped_attributes = sent.dropped_attributes_count
+    parent_id = sent.parent_span_id
     return origin.event(
-        sent.trace_id.hex(),
-        sent.span_id.hex(),
-        sent.parent_span_id.hex(),
+        binary_id(sent.trace_id, "traceId", 16),
+        binary_id(sent.span_id, "spanId", 8),
+        binary_id(parent_id, "parentSpanId", 8) if any(parent_id) else None,
         sent.start_time_unix_nano,
         sent.end_time_unix_nano,
         sent.kind,

@@ -5,7 +5,6 @@ from typing import Any
 from ingest.conventions.span import OtelSpan
 from ingest.conventions.translate import translate
 from ingest.conventions.values import as_label
-from ingest.protocols.fields import hex_id
 from ingest.protocols.limits import MAX_TIME_US
 from traces import jsontext
 from traces.records import Content, Event, Report
@@ -42,8 +41,8 @@ class Origin:
 
     def event(
         self,
-        trace_id: str | None,
-        span_id: str | None,
+        trace_id: str,
+        span_id: str,
         parent_id: str | None,
         start_ns: int,
         end_ns: int,
@@ -51,12 +50,11 @@ class Origin:
         flags: int,
         span: OtelSpan,
     ) -> Event:
-        trace_id = hex_id(trace_id, "traceId")
-        report = Report(hex_id(span_id, "spanId", (16,)), source=self.scope, service=self.service)
-        if parent_id and parent_id.strip("0"):
-            report.parent_id = hex_id(parent_id, "parentSpanId", (16,))
-            if flags & _REMOTE_PARENT == _REMOTE_PARENT:
-                report.entry = True
+        """The ids are checked already."""
+        report = Report(span_id, parent_id)
+        report.source, report.service = self.scope, self.service
+        if parent_id and flags & _REMOTE_PARENT == _REMOTE_PARENT:
+            report.entry = True
         started_us, ended_us = (start_ns or end_ns) // 1000, end_ns // 1000
         if not (0 <= started_us <= MAX_TIME_US and (start_ns or end_ns)):
             raise ValueError("`startTimeUnixNano` is missing, or not between 1970 and 2100")
