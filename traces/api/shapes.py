@@ -130,7 +130,8 @@ class SpanOut(UsageOut):
 _NO_CALL = (0, 0, 0, 0, 0, 0, "0", 0, 0)
 
 
-def span_out(span: Span, trace: Trace) -> SpanOut:
+def span_values(span: Span, trace: Trace) -> tuple[Any, ...]:
+    """Those of `SpanOut`, in its order. Naming them would take longer than finding them."""
     report = span.report
     usage: UsageValues = _NO_CALL
     if span.counted:
@@ -141,34 +142,31 @@ def span_out(span: Span, trace: Trace) -> SpanOut:
             else _UNKNOWN
         )
         usage = (1, *tokens, cost, int(cost is None), int(billed is None))
-    return SpanOut(
+    return (
         *usage,
-        id=report.span_id,
-        parent_id=report.parent_id,
-        name=report.name or "unnamed",
-        kind="node" if span.is_node else report.kind or "other",
-        node=span.node,
-        step=report.step,
-        status=report.outcome or ("running" if trace.status == "running" else "incomplete"),
-        started_at=moment(span.started_us),
-        duration_ms=milliseconds(span.duration_us),
-        first_token_ms=milliseconds(max(report.first_token_us - span.started_us, 0)) if report.first_token_us else None,
-        model=span.model or report.model,
-        message=report.message,
-        service=report.service,
-        repeat_of=RepeatOut(*span.repeat_of) if span.repeat_of else None,
-        input_bytes=report.input_bytes,
-        output_bytes=report.output_bytes,
+        report.span_id,
+        report.parent_id,
+        report.name or "unnamed",
+        "node" if span.is_node else report.kind or "other",
+        span.node,
+        report.step,
+        report.outcome or ("running" if trace.status == "running" else "incomplete"),
+        moment(span.started_us),
+        milliseconds(span.duration_us),
+        milliseconds(max(report.first_token_us - span.started_us, 0)) if report.first_token_us else None,
+        span.model or report.model,
+        report.message,
+        report.service,
+        RepeatOut(*span.repeat_of) if span.repeat_of else None,
+        report.input_bytes,
+        report.output_bytes,
     )
 
 
-def content_out(content: Content) -> dict[str, Any]:
-    return {
-        "input": values.as_json(content.input),
-        "output": values.as_json(content.output),
-        "attributes": values.as_json(content.attributes or b"{}"),
-        "error": values.as_json(content.error),
-    }
+def content_values(content: Content) -> tuple[Any, ...]:
+    """The input, output, attributes and error."""
+    as_json = values.as_json
+    return as_json(content.input), as_json(content.output), as_json(content.attributes or b"{}"), as_json(content.error)
 
 
 class ScoreOut(Struct):

@@ -15,7 +15,7 @@ from tenants.api import Page, ProjectView, checked
 from traces import content, pages, shape, sql, values
 from traces.api import paging
 from traces.api.queries import SORTS, PageQuery, SortedTraceQuery, matching_traces
-from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
+from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_values, score_out, span_values, trace_out
 from traces.heads import fetch_traces
 from traces.messages import Message, read_messages
 from traces.models import Score, Trace
@@ -77,7 +77,7 @@ def trace_detail(run: Run) -> TraceDetailOut:
         **asdict(trace_out(trace)),
         path=shape.path(run.spans),
         edges=[TakenEdge(*edge, count) for edge, count in shape.edges(run.spans).items()],
-        spans=[span_out(span, trace) for span in run.spans],
+        spans=[SpanOut(*span_values(span, trace)) for span in run.spans],
         scores=[score_out(score) for score in sql.fetch(scores[:MAX_SCORES_SHOWN])],
     )
 
@@ -117,9 +117,8 @@ class SpanDetail(ProjectView):
         messages = Conversation(
             read_messages(values.parse(held.input, exact=True)), read_messages(values.parse(held.output, exact=True))
         )
-        return Response(
-            SpanDetailOut(**asdict(span_out(nearby.spans[span_id], trace)), **content_out(held), messages=messages)
-        )
+        fields: list[Any] = [*span_values(nearby.spans[span_id], trace), *content_values(held), messages]
+        return Response(SpanDetailOut(*fields))
 
 
 class WithinQuery(serializers.Serializer):

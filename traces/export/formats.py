@@ -2,20 +2,24 @@
 
 import codecs
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, get_args, get_origin
 
 import msgspec
+from msgspec.structs import astuple
 lazy import pyarrow as pa
 lazy from pyarrow.compute import replace_substring_regex
 lazy from pyarrow.csv import CSVWriter
 lazy from pyarrow.parquet import ParquetWriter
 
 from traces.export.grouping import groups
-from traces.export.rows import JSON, Row
+from traces.export.rows import JSON, Row, SpanRow
 
 Columns = dict[str, Any]
 Cell = tuple[Any, Callable[[Any], object] | None]  # a column's Arrow type, and what turns a value into it
@@ -73,16 +77,21 @@ class _Drain(io.RawIOBase):
 
 def csv_file(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     """Through Arrow, since Python's own writer takes longer to quote content than all the rest of an export."""
+    cells = _cells(columns, (pa.string(), datetime.isoformat))
+    # JSON needs no defusing: text in it begins with a quote.
+    texts = [(index, name) for index, (name, hint) in enumerate(columns.items()) if _kind(hint) is str]
 
-    def defused(name: str, values: Any) -> Any:
-        # JSON needs no defusing: text in it begins with a quote.
-        is_text = _kind(columns.get(name)) is str
-        return replace_substring_regex(values, _FORMULA, r"'\1") if is_text else values
+    def tables() -> Iterator[Any]:
+        first = 1
+        for group in groups(rows, _size, 4 * BLOCK_BYTES):
+            table = _table(group, cells)
+            for index, name in texts:
+                table = table.set_column(index, name, replace_substring_regex(table[name], _FORMULA, r"'\1"))
+            yield table.add_column(0, "row", pa.arange(first, first + len(group)))
+            first += len(group)
 
     yield codecs.BOM_UTF8  # without it Excel reads the file in a legacy code page
-    cells = _cells({"row": int, **columns}, (pa.string(), datetime.isoformat))
-    numbered = (row | {"row": number} for number, row in enumerate(rows, 1))
-    yield from _written(groups(numbered, _size, 2 * BLOCK_BYTES), cells, CSVWriter, defused)
+    yield from _written(tables(), _schema(cells).insert(0, pa.field("row", pa.int64())), CSVWriter)
 
 
 def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
@@ -91,7 +100,8 @@ def parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     # Content is long, and nobody filters on its least and greatest value.
     short = [name for name, hint in columns.items() if hint is not JSON]
     writer = partial(ParquetWriter, compression="zstd", use_dictionary=short, write_statistics=short)
-    yield from _written(groups(rows, _size, ROW_GROUP_BYTES), cells, writer)
+    tables = (_table(group, cells) for group in groups(rows, _size, ROW_GROUP_BYTES))
+    yield from _written(tables, _schema(cells), writer)
 
 
 def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
@@ -100,29 +110,43 @@ def _cells(columns: Columns, time: Cell) -> dict[str, Cell]:
     return {name: kinds[_kind(hint)] for name, hint in columns.items()}
 
 
-def _written(
-    batches: Iterable[list[Row]],
-    cells: dict[str, Cell],
-    writer: Any,
-    finish: Callable[[str, Any], Any] = lambda _, same: same,
-) -> Iterator[bytes]:
-    schema = pa.schema([(name, kind) for name, (kind, _) in cells.items()])
-    converters = [(name, convert) for name, (_, convert) in cells.items() if convert]
+def _schema(cells: dict[str, Cell]) -> Any:
+    return pa.schema([(name, kind) for name, (kind, _) in cells.items()])
+
+
+def _table(rows: list[Row], cells: dict[str, Cell]) -> Any:
+    parts = []
+    for names, alike in groupby(rows, attrgetter("__struct_fields__")):
+        held = dict(zip(names, zip(*map(astuple, alike), strict=True), strict=True))
+        nulls = [None] * len(held["id"])
+        parts.append(pa.table({name: _array(held.get(name, nulls), *cell) for name, cell in cells.items()}))
+    return pa.concat_tables(parts)
+
+
+def _array(values: Sequence[Any], kind: Any, convert: Callable[[Any], object] | None) -> Any:
+    if convert:
+        values = [None if value is None else convert(value) for value in values]
+    # JSON is valid UTF-8 already, and Arrow would check it again.
+    return pa.array(values, pa.binary()).view(kind) if convert is _json_text else pa.array(values, kind)
+
+
+def _written(tables: Iterable[Any], schema: Any, writer: Any) -> Iterator[bytes]:
+    """Arrow writes each table on another core while the next is made."""
     drain = _Drain()
-    with writer(drain, schema) as file:
-        for group in batches:
-            for name, convert in converters:
-                for row in group:
-                    if (value := row.get(name)) is not None:
-                        row[name] = convert(value)
-            values = pa.array(group, pa.struct(schema)).flatten()
-            file.write_table(pa.table(list(map(finish, cells, values, strict=True)), schema=schema))
-            yield drain.take()
+    with writer(drain, schema) as file, ThreadPoolExecutor(1, "export") as beside:
+        writing = beside.submit(bytes)
+        for table in tables:
+            writing.result()
+            block, writing = drain.take(), beside.submit(file.write_table, table)
+            yield block
+        writing.result()
     yield drain.take()
 
 
 def _size(row: Row) -> int:
-    return 2000 + len(row.get("input") or b"") + len(row.get("output") or b"") + len(row.get("attributes") or b"")
+    if isinstance(row, SpanRow):
+        return 2000 + len(row.input or b"") + len(row.output or b"") + len(row.attributes)
+    return 2000
 
 
 FORMATS = {

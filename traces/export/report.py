@@ -8,7 +8,7 @@ from django.template.loader import get_template
 
 from traces.api.shapes import trace_out
 from traces.export.formats import in_blocks, json_line
-from traces.export.rows import Row, span_rows
+from traces.export.rows import SpanRow, span_rows
 from traces.models import Trace
 
 MAX_INDENT = 12
@@ -28,20 +28,21 @@ def as_html(trace: Trace) -> Iterator[bytes]:
     def pieces() -> Iterator[str]:
         yield get_template("traces/report.html").render({"trace": trace_out(trace)})
         template = get_template("traces/report_span.html")
-        depths: dict[str, int] = {}
+        depths: dict[str | None, int] = {}
         for row in span_rows(trace.project_id, [trace], importable=True):
-            depths[row["id"]] = depths.get(row["parent_id"], -1) + 1
-            yield template.render({"span": row, "depth": min(depths[row["id"]], MAX_INDENT), **_layout(trace, row)})
+            depths[row.id] = depths.get(row.parent_id, -1) + 1
+            yield template.render({"span": row, "depth": min(depths[row.id], MAX_INDENT), **_layout(trace, row)})
         yield "</main></body></html>"
 
     return in_blocks(piece.encode() for piece in pieces())
 
 
-def _layout(trace: Trace, row: Row) -> dict[str, object]:
+def _layout(trace: Trace, row: SpanRow) -> dict[str, object]:
     whole_ms = max((trace.duration_us or 0) / 1000, 1)
-    begin = min((row["started_at"] - trace.started_at).total_seconds() * 1000 / whole_ms, 1)
-    width = min((row["duration_ms"] or 0) / whole_ms, 1 - begin)
-    values = [(name, _readable(bytes(row[name]))) for name in ("error", "input", "output", "attributes") if row[name]]
+    begin = min((row.started_at - trace.started_at).total_seconds() * 1000 / whole_ms, 1)
+    width = min((row.duration_ms or 0) / whole_ms, 1 - begin)
+    content = {"error": row.error, "input": row.input, "output": row.output, "attributes": row.attributes}
+    values = [(name, _readable(bytes(value))) for name, value in content.items() if value]
     return {"bar": f"margin-left:{begin:.2%};width:{width:.2%}", "values": values}
 
 

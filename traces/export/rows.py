@@ -8,11 +8,12 @@ from typing import Any, Literal, get_type_hints
 import msgspec
 from django.db import connection
 from django.db.models import QuerySet
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from tenants.db import tenant
 from traces import content, sql
-from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_out, score_out, span_out, trace_out
+from traces.api.shapes import ScoreOut, SpanOut, TraceOut, content_values, score_out, span_values, trace_out
 from traces.content import Contents
 from traces.export.grouping import groups
 from traces.heads import fetch_traces
@@ -21,14 +22,11 @@ from traces.records import Report
 from traces.runs import Run, load_runs
 
 Kind = Literal["traces", "spans"]
-Row = dict[str, Any]
 
 BATCH_TRACES = 500
 BATCH_SPANS = 2000
 
 JSON = msgspec.Raw  # the type of a column that holds any value
-_OF_THE_TRACE = {"agent": str, "thread_id": str, "user_id": str}
-_CONTENT = {"input": JSON, "output": JSON, "attributes": JSON, "error": JSON}
 
 # A span's report with named fields: all that importing it needs beside its content.
 NamedReport = msgspec.defstruct(
@@ -36,6 +34,31 @@ NamedReport = msgspec.defstruct(
     [(field.name, field.type, field.default) for field in msgspec.structs.fields(Report)],
     omit_defaults=True,
 )
+
+
+class SpanRow(SpanOut, omit_defaults=True):
+    trace_id: str
+    agent: str
+    thread_id: str | None
+    user_id: str | None
+    input: JSON
+    output: JSON
+    attributes: JSON
+    error: JSON
+    # For importing, so not columns.
+    report: Any = None
+    scores: list[ScoreOut] | None = None
+
+
+class Deletion(Struct, omit_defaults=True):
+    """Names its trace as the export's other rows do."""
+
+    deleted: bool
+    id: str | None = None
+    trace_id: str | None = None
+
+
+Row = TraceOut | SpanRow | Deletion
 
 
 @dataclass
@@ -66,7 +89,8 @@ def columns(kind: Kind, selection: Selection) -> dict[str, Any]:
     if kind == "traces":
         own = _identity_first(get_type_hints(TraceOut))
     else:
-        own = {"trace_id": str} | _identity_first(get_type_hints(SpanOut)) | _OF_THE_TRACE | _CONTENT
+        own = {"trace_id": str} | _identity_first(get_type_hints(SpanOut)) | get_type_hints(SpanRow)
+        del own["report"], own["scores"]
     return own if selection.since is None else own | {"deleted": bool}
 
 
@@ -86,7 +110,7 @@ def rows(kind: Kind, selection: Selection, *, importable: bool) -> Iterator[tupl
             found = {trace.id: trace for trace in fetch_traces(chosen)}
         traces = [found[number] for number in numbers if number in found]
         if kind == "traces":
-            yield len(traces), (msgspec.structs.asdict(trace_out(trace)) for trace in traces)
+            yield len(traces), map(trace_out, traces)
         else:
             for batch in groups(traces, lambda trace: trace.span_count, BATCH_SPANS):
                 yield len(batch), span_rows(project_id, batch, importable=importable)
@@ -94,7 +118,7 @@ def rows(kind: Kind, selection: Selection, *, importable: bool) -> Iterator[tupl
         yield from _deletions(selection, "id" if kind == "traces" else "trace_id")
 
 
-def span_rows(project_id: int, traces: list[Trace], *, importable: bool) -> Iterator[Row]:
+def span_rows(project_id: int, traces: list[Trace], *, importable: bool) -> Iterator[SpanRow]:
     scores: dict[object, list[ScoreOut]] = defaultdict(list)
     with tenant(project_id):
         runs = load_runs(project_id, traces)
@@ -105,18 +129,18 @@ def span_rows(project_id: int, traces: list[Trace], *, importable: bool) -> Iter
         yield from _run_rows(run, held, scores[run.trace.trace_id], importable)
 
 
-def _run_rows(run: Run, contents: Contents, scores: list[ScoreOut], importable: bool) -> Iterator[Row]:
+def _run_rows(run: Run, contents: Contents, scores: list[ScoreOut], importable: bool) -> Iterator[SpanRow]:
     trace = run.trace
-    shared = {"trace_id": trace.trace_id.hex, **{name: getattr(trace, name) for name in _OF_THE_TRACE}}
+    shared = trace.trace_id.hex, trace.agent, trace.thread_id, trace.user_id
     for span in run.spans:
-        row = shared | msgspec.structs.asdict(span_out(span, trace)) | content_out(contents.of(span.report.span_id))
+        row = SpanRow(*span_values(span, trace) + shared + content_values(contents.of(span.report.span_id)))
         if importable:
             report: Any = NamedReport(*astuple(span.report))
             if span.counted:  # part of its bill may come from a report, or a price, that isn't exported
                 report.usage, report.model, report.reported_cost = span.billed, span.model, span.cost
-            row["report"] = report
+            row.report = report
             if scores and span is run.spans[0]:
-                row["scores"] = scores
+                row.scores = scores
         yield row
 
 
@@ -130,5 +154,5 @@ def _deletions(selection: Selection, id_column: str) -> Iterator[tuple[int, Iter
                 ids = list(remaining[: 20 * BATCH_TRACES])
             if not ids:
                 break
-            yield 0, ({id_column: trace_id.hex, "deleted": True} for trace_id in ids)
+            yield 0, (Deletion(True, **{id_column: trace_id.hex}) for trace_id in ids)
             remaining = ordered.filter(trace_id__gt=ids[-1])
