@@ -61,6 +61,8 @@ def value_of(number: int) -> float:
 
 
 def add(total: Counts, counts: Counts, sign: int = 1) -> None:
+    if sign == 1 and not total:
+        return total.update(counts)
     for slot, value in counts.items():
         total[slot] = total.get(slot, 0) + sign * value
 

@@ -48,9 +48,11 @@ def _delete_some(column: str, value: int) -> bool:
             return True
     indexed_by_trace = tables_with("trace_number")
     tables = sorted(tables_with(column), key=indexed_by_trace.__contains__)  # those are read whole, so come last
-    return any(_delete_rows(table, column, value) == BATCH_ROWS for table in tables)
+    return any(_delete_rows(table, column, value) >= BATCH_ROWS for table in tables)
 
 
 def _delete_rows(table: str, column: str, value: int) -> int:
     batch = f"SELECT ctid FROM {table} WHERE {column} = %s LIMIT {BATCH_ROWS}"
-    return len(sql.run(f"DELETE FROM {table} WHERE ctid = ANY(ARRAY({batch})) RETURNING 1", [value]))
+    # The column again: in each other partition, a ctid names some other row.
+    deleting = f"DELETE FROM {table} WHERE ctid = ANY(ARRAY({batch})) AND {column} = %s RETURNING 1"
+    return len(sql.run(deleting, [value, value]))

@@ -15,7 +15,9 @@ from tests.data.support import chat, holding, indexed, row_counts
 from tests.support import wait_for
 from tests.support.spans import T0, Run, get, send
 from tests.support.tenants import logged_in
-from traces.models import Trace
+from traces import sql
+from traces.models import Rollup, Trace
+from traces.rollups.grains import DAY, WEEK
 
 
 def erase(project, **subject):
@@ -132,6 +134,22 @@ def test_a_batch_is_bounded_by_traces_and_spans(project, monkeypatch):
         assert len(retention.small_batch(Trace.objects.all())) == 3
         monkeypatch.setattr(retention, "BATCH_SPANS", 1)
         assert len(retention.small_batch(Trace.objects.all())) == 1
+
+
+def test_deleting_a_project_spares_rows_at_the_same_place_in_other_partitions(server, project, make_project):
+    stranger = make_project()
+    with maintenance():
+        for each, grain in ((project, DAY), (stranger, WEEK)):
+            rows = [{"dimension": 1, "grain": grain, "start": 0, "series": number} for number in range(20_000)]
+            sql.insert(Rollup, each.id, rows)
+        places = "SELECT ctid FROM traces_rollup WHERE project_id = %s"
+        assert sql.run(f"{places} INTERSECT {places}", [project.id, stranger.id])
+
+    owner = logged_in(server.url, project.owner_email)
+    assert owner.delete(f"/api/v1/organisations/{project.org}/projects/{project.slug}").status_code == 204
+    wait_for(lambda: row_counts(project.id) == {}, every=0.5)
+    with tenant(stranger.id):
+        assert Rollup.objects.count() == 20_000
 
 
 def test_a_deleted_project_and_then_its_organisation_leave_no_row(server, project, make_project):

@@ -31,7 +31,7 @@ def visible():
 def test_every_table_with_a_project_forces_row_security_on_a_role_that_obeys_it(server):
     exposed = sql.run(
         "SELECT relname::text FROM pg_class JOIN pg_attribute ON attrelid = oid AND attname = 'project_id' "
-        "WHERE relkind = 'r' AND relname NOT LIKE 'tenants%%' AND NOT (relrowsecurity AND relforcerowsecurity)"
+        "WHERE relkind IN ('r', 'p') AND relname NOT LIKE 'tenants%%' AND NOT (relrowsecurity AND relforcerowsecurity)"
     )
     assert {name for (name,) in exposed} == set(), "Add ProtectRows to the table's migration."
     assert sql.run("SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user") == [(False,)]

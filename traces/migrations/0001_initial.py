@@ -574,6 +574,28 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("project", "trace_id"), name="trace_by_id")],
             },
         ),
+        # By grain. Among the many rows of short stretches, those of a week would each lie on a page of their own.
+        migrations.RunSQL(
+            [
+                "ALTER TABLE traces_rollup RENAME TO undivided",
+                "CREATE TABLE traces_rollup (LIKE undivided) PARTITION BY RANGE (grain)",
+                "DROP TABLE undivided",
+                "ALTER TABLE traces_rollup ADD PRIMARY KEY (project_id, dimension, grain, start, series)",
+                *(
+                    # The fill factor leaves room for a row's next version on its own page, which spares the index.
+                    # With no policy of its own, a partition shows its rows only through the table.
+                    f"CREATE TABLE traces_rollup_{name} PARTITION OF traces_rollup {bounds}"
+                    " WITH (fillfactor = 85, toast_tuple_target = 8160);"
+                    f"ALTER TABLE traces_rollup_{name} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"
+                    for name, bounds in {
+                        "short": "FOR VALUES FROM (1) TO (86400)",
+                        "day": "FOR VALUES FROM (86400) TO (86401)",
+                        "long": "DEFAULT",
+                    }.items()
+                ),
+            ],
+            migrations.RunSQL.noop,
+        ),
         ProtectRows("Ledger"),
         ProtectRows("Trace"),
         ProtectRows("Page"),
@@ -616,8 +638,6 @@ class Migration(migrations.Migration):
                         "block": "body",
                     }.items()
                 ),
-                # Room for a row's next version on its own page, which spares the index.
-                "ALTER TABLE traces_rollup SET (fillfactor = 85, toast_tuple_target = 8160)",
                 "ALTER TABLE traces_ledger SET (fillfactor = 30)",
                 # Each run that joins the newest bundle leaves its old copy behind.
                 "ALTER TABLE traces_bundle SET (toast.autovacuum_vacuum_scale_factor = 0.02)",

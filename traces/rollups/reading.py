@@ -13,6 +13,7 @@ from traces.clock import SECOND
 from traces.measures import SUMS, Counts, Sums
 from traces.rollups.grains import ALL_TIME, cover, grains_of
 from traces.rollups.ragged import Ends
+from traces.rollups.signed import Signed, fewest_rows
 from traces.rollups.writing import series_number
 from traces.tally import USER, Name
 
@@ -86,6 +87,14 @@ class Range:
                     ragged[round(lower * SECOND), round(upper * SECOND)] = slot
         return pieces, ragged
 
+    def signed_plan(self) -> tuple[list[Signed], Ragged]:
+        """As `plan` for end users, in fewer rows, of which some are taken away."""
+        pieces, ragged = self.plan(USER)
+        if self.extent and pieces and pieces[0][1] != ALL_TIME:
+            first, last = (moment.timestamp() for moment in self.extent)
+            return fewest_rows(pieces[0][2], pieces[-1][3], grains_of(USER), first, last), ragged
+        return [(1, *piece[1:]) for piece in pieces], ragged
+
     def recount(self, dimension: int, ragged: Ragged) -> Iterator[tuple[int, Name, Counts]]:
         """What lies in the ragged ends, by slot."""
         if stretches := tuple(ragged):
@@ -96,12 +105,12 @@ class Range:
 
 
 def rows_in(
-    pieces: list[Piece], project_id: int, dimension: int, series: list[int] | None = None
+    pieces: list[Piece], project_id: int, dimension: int, series: list[int] | None = None, mark: str = "slot"
 ) -> tuple[str, list[Any]]:
-    """A FROM clause with the pieces' rollups as `held` and their slots as `piece.slot`."""
+    """A FROM clause with the pieces' rollups as `held`, and each piece's first number in the column `mark`."""
     some = "" if series is None else f"AND series = ANY('{sql.array(series)}'::bigint[])"
     clause = (
-        "unnest(%s::int[], %s::int[], %s::bigint[], %s::bigint[]) AS piece(slot, grain, low, high), LATERAL ("
+        f"unnest(%s::int[], %s::int[], %s::bigint[], %s::bigint[]) AS piece({mark}, grain, low, high), LATERAL ("
         " SELECT * FROM traces_rollup WHERE project_id = %s AND dimension = %s::smallint AND grain = piece.grain"
         f" AND start >= piece.low AND start < piece.high {some} OFFSET 0) AS held"
     )
