@@ -18,8 +18,7 @@ class _Codecs(threading.local):
     """zstd contexts are dear to make and can't be shared between threads."""
 
     def __init__(self) -> None:
-        self.quick = zstandard.ZstdCompressor(compression_params=_QUICK)
-        self.thorough = zstandard.ZstdCompressor(level=3)
+        self.compressor = zstandard.ZstdCompressor(compression_params=_QUICK)
         self.decompressor = zstandard.ZstdDecompressor()
 
 
@@ -35,7 +34,7 @@ def unpack[T](packed: bytes, decoder: msgspec.msgpack.Decoder[T]) -> T:
 
 
 def compress(encoded: bytes) -> bytes:
-    return bytes([FORMAT]) + _codecs.quick.compress(encoded)
+    return bytes([FORMAT]) + _codecs.compressor.compress(encoded)
 
 
 def decompress(packed: bytes) -> bytes:
@@ -44,7 +43,7 @@ def decompress(packed: bytes) -> bytes:
 
 def compress_in_pieces(values: Sequence[bytes]) -> list[bytes]:
     """One frame, cut after each value. A later value borrows from the earlier ones, which can be read without it."""
-    frame = _codecs.thorough.compressobj(sum(map(len, values)))
+    frame = _codecs.compressor.compressobj(sum(map(len, values)))
     pieces = [frame.compress(value) + frame.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK) for value in values[:-1]]
     pieces.append(frame.compress(values[-1]) + frame.flush())
     return [bytes([FORMAT]) + piece for piece in pieces]

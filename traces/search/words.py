@@ -19,7 +19,7 @@ _UNSPACED = re.compile(
 )
 # Ids that frameworks make up. Nobody types them, and each would be an entry of its own in the index.
 _MADE_UP = re.compile(
-    rb'"(?:(?:lc_|call_|chatcmpl-|msg_|toolu_|resp_|run-)[\w-]{16,}|[^":\s]{1,100}:[0-9a-f]{8}-[0-9a-f-]{27}(?:\|[^"]*)?)\\*(?=")'
+    rb'"(?:(?:lc_|call_|chatcmpl-|msg_|toolu_|resp_|run-)[\w-]{16,}|[^":\s]{1,100}+:[0-9a-f]{8}-[0-9a-f-]{27}(?:\|[^"]*)?)\\*(?=")'
 )
 _ENCODED = re.compile(rb"[\w+/=\\:;,.-]+")
 _ESCAPE = re.compile(rb"\\[nrtu]")
@@ -46,8 +46,8 @@ def pieces_of(values: Iterable[bytes]) -> set[bytes]:
 
 
 def content_words(pieces: set[bytes]) -> bytes:
-    pieces = {p for p in pieces - _PLUMBING if len(p) < 1000 or not _ENCODED.fullmatch(p)}  # not images
-    text = _MADE_UP.sub(b"", b'"%b"' % b'"'.join(pieces))
+    kept = [p for p in pieces - _PLUMBING if len(p) < 1000 or not _ENCODED.fullmatch(p)]  # not images
+    text = _MADE_UP.sub(b"", b'"%b"' % b'"'.join(kept))
     if _ESCAPE.search(text):
         if b"\\u" in text:
             text = unescape(text.decode(errors="replace").replace("\\\\u", "\\u")).encode(errors="replace")
