@@ -12,6 +12,7 @@ from traces.repeats import without_repeats
 
 JOINED = 64  # values searched at once: about 100 KB, which stays in the processor's cache
 
+# Every field that `_mask_report` changes.
 _masked_fields = attrgetter(
     "question", "answer", "message", "user_id", "thread_id", "agent", "service", "name", "tags", "metadata"
 )

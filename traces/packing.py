@@ -10,7 +10,7 @@ import zstandard
 FORMAT = 1
 KEY_BYTES = 4
 
-# As fast as level 1, but it looks back over a whole chunk, and comes within 4% of level 3's size.
+# As fast as level 1, but it looks back over a whole chunk or bundle, and comes within 4% of level 3's size.
 _QUICK = zstandard.ZstdCompressionParameters(strategy=zstandard.STRATEGY_FAST, window_log=22, hash_log=16, min_match=6)
 
 

@@ -41,7 +41,8 @@ def commonest_paths(selection: Selection, ended: int) -> tuple[list[GraphPath], 
     top = taken[np.argsort(-runs[taken], kind="stable")[:MAX_PATHS]]
     numbers = series["number"][firsts[top]].tolist()
     described = Series.objects.filter(project_id=selection.during.project_id, dimension=PATH, number__in=numbers)
-    names = {each.number: (each.key, msgspec.json.decode(each.detail)) for each in described}
+    # Paths past the limit on names share a series with no steps.
+    names = {each.number: (each.key, msgspec.json.decode(each.detail or "[]")) for each in described}
     paths = [
         GraphPath(*names[number], int(count), count / ended, int(failed))
         for number, count, failed in zip(numbers, runs[top].tolist(), errors[top].tolist(), strict=True)
